@@ -1,0 +1,41 @@
+/** The metadata of a Kubernetes object, as far as this package reads it. */
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  [field: string]: unknown;
+}
+
+/** A parsed Kubernetes object. */
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: ObjectMeta;
+  [field: string]: unknown;
+}
+
+/** What identifies an object. */
+export type ObjectRef = Pick<Manifest, "apiVersion" | "kind"> & { metadata: Pick<ObjectMeta, "name" | "namespace"> };
+
+/** `namespace/name`, or the bare name of a cluster-scoped object. This is also the object's ID in Pulumi. */
+export function qualifiedName({ metadata }: Pick<ObjectRef, "metadata">): string {
+  return metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
+}
+
+/** An object as messages name it, such as `Secret linkerd/linkerd-identity-issuer`. */
+export function describeObject(object: Omit<ObjectRef, "apiVersion">): string {
+  return `${object.kind} ${qualifiedName(object)}`;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function toBase64(text: string): string {
+  return Buffer.from(text).toString("base64");
+}
+
+export function fromBase64(encoded: string): string {
+  return Buffer.from(encoded, "base64").toString();
+}

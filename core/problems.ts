@@ -1,0 +1,45 @@
+/** One thing wrong with the user's input. The message gives the value and the fix, and never key material. */
+export interface Problem {
+  readonly path: string;
+  readonly message: string;
+}
+
+/** Input that was refused, with everything that is wrong with it. */
+export class InputError extends Error {
+  /** Makes Pulumi print the message without a stack trace, as it does for its own `RunError`. */
+  readonly __pulumiRunError = true;
+
+  constructor(
+    subject: string,
+    readonly problems: readonly Problem[],
+  ) {
+    const lines = problems.map(({ path, message }) => `  - ${path}: ${message.replaceAll("\n", "\n      ")}`);
+    super([`${subject}: ${count(problems.length, "problem")}`, ...lines].join("\n"));
+    this.name = "InputError";
+  }
+}
+
+/** Throws the problems, if there are any. */
+export function refuse(subject: string, problems: readonly Problem[]): void {
+  if (problems.length > 0) throw new InputError(subject, problems);
+}
+
+/** The same problems, seen from an enclosing object. */
+export function under(prefix: string, problems: readonly Problem[]): Problem[] {
+  return problems.map(({ path, message }) => ({ path: [prefix, path].filter(Boolean).join("."), message }));
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+const LONGEST_QUOTE = 80;
+
+/** A user's value as it may appear in a message: short, escaped, and never anything that could be a key. */
+export function quote(value: unknown): string {
+  if (Array.isArray(value)) return "a list";
+  if (typeof value === "object" && value !== null) return "an object";
+  if (typeof value !== "string") return String(value);
+  const couldBeKey = value.length > LONGEST_QUOTE || /-----|[A-Za-z0-9+/]{40}/.test(value);
+  return couldBeKey ? `text of ${value.length} characters` : JSON.stringify(value);
+}
