@@ -21,10 +21,10 @@ const LAST_STABLE_MINOR = 14;
 
 /** The edge build that each milestone was cut from. */
 const MILESTONES: Readonly<Record<number, string>> = {
-  8: "20.6.1",
+  8: "20.6.2",
   9: "20.11.1",
-  10: "21.3.1",
-  11: "21.9.4",
+  10: "21.3.2",
+  11: "21.9.5",
   12: "22.8.2",
   13: "23.4.1",
   14: "23.8.3",

@@ -1,0 +1,54 @@
+/** Args that several components share. */
+import type * as pulumi from "@pulumi/pulumi";
+
+/** One root. With no fields it is generated. */
+export interface AuthorityArgs {
+  /** A root of your own. Without `privateKeyPem` it is trusted, and signs only certificates that you supply. */
+  readonly certPem?: pulumi.Input<string>;
+  /** The key of `certPem`. It is kept as a secret and never enters the cluster. */
+  readonly privateKeyPem?: pulumi.Input<string>;
+  /** The lifetime of a generated root. Default: 87600, ten years. It cannot be changed later. */
+  readonly validityHours?: number;
+}
+
+/** A set of roots, one of which signs. To rotate: add a root, make it the signer, remove the old one. */
+export interface AuthoritySetArgs {
+  /** The roots, by a name of your choice. Default: one generated root called `initial`. */
+  readonly authorities?: Record<string, AuthorityArgs>;
+  /** The root that signs. It may be left out while there is only one. */
+  readonly signer?: string;
+  /**
+   * The override for a leaked or expired root: the SHA-256 fingerprints of roots to drop at once, although whatever
+   * still relies on them will fail. A refused step prints the fingerprint.
+   */
+  readonly abandon?: string[];
+}
+
+/** A certificate of your own, with any intermediates after it, and its key. */
+export interface KeyPairArgs {
+  readonly certPem: pulumi.Input<string>;
+  readonly privateKeyPem: pulumi.Input<string>;
+}
+
+/** The issuer: generated with these lifetimes, or supplied. */
+export interface IssuerArgs {
+  /** Default: 8760, one year. It is cut short where it would outlive the signing root. */
+  readonly validityHours?: number;
+  /** An update reissues the certificate once less than this is left. Default: 2160, or a third of a shorter validity. */
+  readonly earlyRenewalHours?: number;
+  /** An issuer of your own, with any intermediates after it. You renew it. Excludes the two lifetimes. */
+  readonly certPem?: pulumi.Input<string>;
+  /** The key of `certPem`. */
+  readonly privateKeyPem?: pulumi.Input<string>;
+}
+
+/** The webhooks' serving certificates: generated with these lifetimes, except for those supplied. */
+export interface ServingCertificatesArgs {
+  /** Default: 8760, one year. It is cut short where it would outlive the signing root. */
+  readonly validityHours?: number;
+  /** An update reissues a certificate once less than this is left. Default: 2160, or a third of a shorter validity. */
+  readonly earlyRenewalHours?: number;
+  readonly proxyInjector?: KeyPairArgs;
+  readonly spValidator?: KeyPairArgs;
+  readonly policyValidator?: KeyPairArgs;
+}

@@ -1,0 +1,168 @@
+import { createHash, type KeyObject, X509Certificate } from "node:crypto";
+import type { AsnType } from "asn1js";
+import { PemError, readPem, writePem } from "./pem";
+
+export const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
+export const CLIENT_AUTH = "1.3.6.1.5.5.7.3.2";
+export const ANY_EXTENDED_USAGE = "2.5.29.37.0";
+
+const CURVES: Readonly<Record<string, string>> = {
+  secp224r1: "P-224",
+  prime256v1: "P-256",
+  secp384r1: "P-384",
+  secp521r1: "P-521",
+};
+
+const SIGNATURES: Readonly<Record<string, string>> = {
+  "1.2.840.10045.4.1": "ECDSA-SHA1",
+  "1.2.840.10045.4.3.2": "ECDSA-SHA256",
+  "1.2.840.10045.4.3.3": "ECDSA-SHA384",
+  "1.2.840.10045.4.3.4": "ECDSA-SHA512",
+  "1.2.840.113549.1.1.5": "RSA-SHA1",
+  "1.2.840.113549.1.1.10": "RSA-PSS",
+  "1.2.840.113549.1.1.11": "RSA-SHA256",
+  "1.2.840.113549.1.1.12": "RSA-SHA384",
+  "1.2.840.113549.1.1.13": "RSA-SHA512",
+  "1.3.101.112": "Ed25519",
+};
+
+/** The fields that `node:crypto` does not expose. */
+interface Details {
+  /** Such as `ECDSA-SHA256` or `RSA-SHA256`. */
+  readonly signatureAlgorithm: string;
+  /** The CA flag of the basic constraints. */
+  readonly isCa: boolean;
+  /** How many CAs may stand below this one; undefined for no limit. */
+  readonly pathLength: number | undefined;
+  /** False only when a key usage extension leaves out certificate signing. */
+  readonly maySignCertificates: boolean;
+}
+
+/** A parsed certificate. */
+export class Certificate {
+  /** Normalised, with no final newline. */
+  readonly pem: string;
+  /** The SHA-256 of the certificate, in lower-case hex. */
+  readonly fingerprint: string;
+  /** On one line, such as `CN=root.linkerd.cluster.local`. */
+  readonly subject: string;
+  readonly notBefore: Date;
+  readonly notAfter: Date;
+  /** `P-256`, `RSA-2048`, `ed25519` and so on. */
+  readonly keyAlgorithm: string;
+  private readonly x509: X509Certificate;
+  private parsedDetails?: Details;
+
+  constructor(der: Buffer) {
+    this.x509 = new X509Certificate(der);
+    this.pem = writePem({ label: "CERTIFICATE", der: this.x509.raw });
+    this.fingerprint = sha256(this.x509.raw);
+    this.subject = this.x509.subject?.replaceAll("\n", ", ") ?? "(no subject)";
+    this.notBefore = new Date(this.x509.validFrom);
+    this.notAfter = new Date(this.x509.validTo);
+    this.keyAlgorithm = keyAlgorithmOf(this.x509.publicKey);
+  }
+
+  /** Parsed on first use, since loading an ASN.1 reader is a visible share of a preview. */
+  get details(): Details {
+    return (this.parsedDetails ??= readDetails(this.x509.raw));
+  }
+
+  /** Object identifiers; undefined when the certificate does not limit its use. */
+  get extendedKeyUsage(): readonly string[] | undefined {
+    return this.x509.keyUsage;
+  }
+
+  get subjectAltNames(): string | undefined {
+    return this.x509.subjectAltName;
+  }
+
+  /** Whether a DNS SAN covers the host. The common name does not count. */
+  namesHost(host: string): boolean {
+    return this.x509.checkHost(host, { subject: "never", partialWildcards: false }) !== undefined;
+  }
+
+  matchesKey(privateKey: KeyObject): boolean {
+    return this.x509.checkPrivateKey(privateKey);
+  }
+
+  /** By name and signature only: dates and constraints are the caller's to judge. */
+  isSignedBy(parent: Certificate): boolean {
+    return this.x509.issuer === parent.x509.subject && this.x509.verify(parent.x509.publicKey);
+  }
+
+  isValidAt(now: Date): boolean {
+    return this.notBefore <= now && now <= this.notAfter;
+  }
+}
+
+/** Every certificate in the text, in order. Anything else in it is refused, since it may be a key. */
+export function readCertificates(text: string): [Certificate, ...Certificate[]] {
+  return readPem(text).map(({ label, der }, index) => {
+    if (label !== "CERTIFICATE") throw new PemError(`holds a ${label} block. Give only CERTIFICATE blocks here.`);
+    try {
+      return new Certificate(der);
+    } catch {
+      throw new PemError(`has a CERTIFICATE block (number ${index + 1}) that is damaged. Copy the whole file again.`);
+    }
+  }) as [Certificate, ...Certificate[]];
+}
+
+/** Certificates as one text. It has no final newline, so that Linkerd's chart and injector hash the same bytes. */
+export function bundleOf(certificates: readonly Certificate[]): string {
+  return [...new Set(certificates.map(({ pem }) => pem))].join("\n");
+}
+
+const LONGEST_CHAIN = 8;
+
+/** The chain from a file's first certificate, through its later ones, up to one of `roots`; undefined if none. */
+export function chainOf(file: readonly Certificate[], roots: readonly Certificate[]): Certificate[] | undefined {
+  const chain = file.slice(0, 1);
+  while (chain.length > 0 && chain.length <= LONGEST_CHAIN) {
+    const last = chain.at(-1)!;
+    if (roots.some((root) => root.fingerprint === last.fingerprint)) return chain;
+    const parent = [...roots, ...file].find((candidate) => !chain.includes(candidate) && last.isSignedBy(candidate));
+    if (!parent) break;
+    chain.push(parent);
+  }
+  return undefined;
+}
+
+export function sha256(data: string | Buffer): string {
+  return createHash("sha256").update(data).digest("hex");
+}
+
+export function keyAlgorithmOf({ asymmetricKeyType: type, asymmetricKeyDetails: details }: KeyObject): string {
+  if (type === "ec") return CURVES[details?.namedCurve ?? ""] ?? details?.namedCurve ?? "an unnamed curve";
+  return type === "rsa" ? `RSA-${details?.modulusLength}` : String(type);
+}
+
+const BASIC_CONSTRAINTS = "2.5.29.19";
+const KEY_USAGE = "2.5.29.15";
+const CERT_SIGN_BIT = 0x04;
+const EXTENSIONS_TAG = 3;
+
+function readDetails(der: Buffer): Details {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const asn1 = require("asn1js") as typeof import("asn1js");
+  const parts = (node?: AsnType): AsnType[] => (node instanceof asn1.Constructed ? node.valueBlock.value : []);
+  const oid = (node?: AsnType): string => (node instanceof asn1.ObjectIdentifier ? node.getValue() : "");
+
+  const [body, algorithm] = parts(asn1.fromBER(der).result);
+  const [extensions] = parts(parts(body).find(({ idBlock }) => idBlock.tagNumber === EXTENSIONS_TAG));
+  const extension = (id: string): AsnType | undefined => {
+    const value = parts(parts(extensions).find((entry) => oid(parts(entry)[0]) === id)).at(-1);
+    return value instanceof asn1.OctetString ? asn1.fromBER(value.getValue()).result : undefined;
+  };
+
+  const constraints = parts(extension(BASIC_CONSTRAINTS));
+  const usage = extension(KEY_USAGE);
+  const signature = oid(parts(algorithm)[0]);
+  return {
+    signatureAlgorithm: SIGNATURES[signature] ?? signature,
+    isCa: constraints.some((part) => part instanceof asn1.Boolean && part.getValue()),
+    pathLength: constraints.find((part) => part instanceof asn1.Integer)?.valueBlock.valueDec,
+    maySignCertificates:
+      !(usage instanceof asn1.BitString) || ((usage.valueBlock.valueHexView[0] ?? 0) & CERT_SIGN_BIT) !== 0,
+  };
+}
