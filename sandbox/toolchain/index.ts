@@ -1,0 +1,43 @@
+import * as path from "node:path";
+import { entryPath } from "./cache";
+import { cachedFolders, ensure } from "./install";
+import { cluster, extras, providers, pulumi, tofuPlugins } from "./packages";
+
+export interface Toolchain {
+  /** The folder with etcd, kube-apiserver, kube-controller-manager and kubectl. */
+  readonly cluster: string;
+  /** The folder with the Pulumi CLI and its language hosts. */
+  readonly pulumi: string;
+  /** Each provider's folder, by the name that it needs in a Pulumi home. */
+  readonly plugins: Readonly<Record<string, string>>;
+  /** Whether some provider was built here, and so reports another version than its SDK's. */
+  readonly builtProviders: boolean;
+  /** Where the extra tools are, or will be once `tool` has installed them. */
+  readonly extras: readonly string[];
+}
+
+export type ToolName = keyof typeof extras;
+
+/** Installs whatever a sandbox needs and the machine lacks. One package at a time: each Go build takes every core. */
+export async function ensureToolchain(): Promise<Toolchain> {
+  const folders = { cluster: await ensure(cluster), pulumi: await ensure(pulumi) };
+  const plugins: Record<string, string> = {};
+  let builtProviders = false;
+  for (const provider of providers) {
+    const folder = await ensure(provider);
+    plugins[provider.plugin] = folder;
+    builtProviders ||= folder.startsWith(entryPath(provider.name, provider.built.recipe));
+  }
+  return { ...folders, plugins, builtProviders, extras: Object.values(extras).flatMap(cachedFolders) };
+}
+
+/** The path of a program that only some tests need, installed on first use. From then on it is on a sandbox's PATH. */
+export async function tool(name: ToolName): Promise<string> {
+  if (!Object.hasOwn(extras, name)) throw new Error(`Unknown tool "${name}": use ${Object.keys(extras).join(", ")}.`);
+  return path.join(await ensure(extras[name]), name);
+}
+
+/** The folder for `tofu init -plugin-dir`, with `registry.terraform.io/hashicorp/{kubernetes,tls,random}`. */
+export function tofuPluginDir(): Promise<string> {
+  return ensure(tofuPlugins);
+}

@@ -1,0 +1,53 @@
+/** The Services in front of the webhooks. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { COMPONENT_LABEL } from "../../core/names";
+import type { Api } from "../cluster/api";
+import type { Pod, Service, ServiceRef } from "../cluster/objects";
+
+export const INJECTOR_SERVICE = "linkerd-proxy-injector";
+const LINKERD_SERVICES = [INJECTOR_SERVICE, "linkerd-sp-validator", "linkerd-policy-validator"];
+const PLACEHOLDER_LABEL = "sandbox/placeholder";
+/** The API server resolves Services from a cache of its own, which no request can observe. */
+const SERVICE_CACHE_MS = 250;
+
+interface Configuration {
+  readonly webhooks?: { readonly clientConfig: { readonly service?: ServiceRef & { readonly port: number } } }[];
+}
+
+export async function addServices(api: Api, namespace: string): Promise<void> {
+  const ports = new Map(LINKERD_SERVICES.map((name) => [name, new Set([443])]));
+  for (const kind of ["mutating", "validating"]) {
+    const all = await api.list<Configuration>(`/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations`);
+    for (const { service } of all.flatMap(({ webhooks = [] }) => webhooks.map((one) => one.clientConfig))) {
+      if (service?.namespace === namespace) ports.set(service.name, new Set(ports.get(service.name)).add(service.port));
+    }
+  }
+
+  const path = `/api/v1/namespaces/${namespace}/services`;
+  for (const [name, numbers] of ports) {
+    if (await api.get(`${path}/${name}`)) continue;
+    // The chart's label and selector. The label also keeps the Service from being sent to the injector.
+    const selector = { [COMPONENT_LABEL]: name === INJECTOR_SERVICE ? "proxy-injector" : "destination" };
+    await api.create(path, {
+      metadata: { name, labels: { ...selector, [PLACEHOLDER_LABEL]: "true" } },
+      spec: { selector, ports: [...numbers].map((port) => ({ name: `https-${port}`, port })) },
+    });
+  }
+  await sleep(SERVICE_CACHE_MS);
+}
+
+export async function removeServices(api: Api, namespace: string): Promise<void> {
+  await api.delete(`/api/v1/namespaces/${namespace}/services?labelSelector=${PLACEHOLDER_LABEL}`);
+}
+
+export async function hasReadyPod(api: Api, { metadata, spec }: Service): Promise<boolean> {
+  const selector = Object.entries(spec.selector ?? {}).map(([key, value]) => `${key}=${value}`);
+  if (selector.length === 0) return false;
+  const query = new URLSearchParams({ labelSelector: selector.join(",") });
+  const pods = await api.list<Pod>(`/api/v1/namespaces/${metadata.namespace}/pods?${query}`);
+  return pods.some(
+    (pod) =>
+      !pod.metadata.deletionTimestamp &&
+      pod.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True"),
+  );
+}

@@ -1,0 +1,28 @@
+import * as path from "node:path";
+import { type Sandbox, type SandboxOptions, ensureToolchain, startSandbox } from "../../../sandbox";
+
+export * from "../../../sandbox";
+
+/** Gives the enclosing `describe` a sandbox of its own. Call the result inside a test or a later hook. */
+export function useSandbox(options?: SandboxOptions): () => Sandbox {
+  let sandbox: Sandbox | undefined;
+  before("install the toolchain", async function () {
+    // A cold build takes longer than any test may.
+    this.timeout(0);
+    await ensureToolchain();
+  });
+  before("start a sandbox", async () => {
+    sandbox = await startSandbox(options);
+  });
+  after("stop the sandbox", () => sandbox?.stop());
+  return () => {
+    if (!sandbox) throw new Error("The sandbox has not started: use it inside a test or a hook.");
+    return sandbox;
+  };
+}
+
+/** A path under `REFERENCE_DATA`. Undefined if that is not set, in which case the test skips itself. */
+export function referenceData(relativePath: string): string | undefined {
+  const folder = process.env.REFERENCE_DATA;
+  return folder ? path.resolve(folder, relativePath) : undefined;
+}
