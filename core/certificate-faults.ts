@@ -9,12 +9,25 @@ import { ANY_EXTENDED_USAGE, type Certificate, CLIENT_AUTH, SERVER_AUTH } from "
 
 export type Fault = string | undefined;
 
+/** What can be known of a certificate before it is issued. */
+export type CertificateFacts = Pick<
+  Certificate,
+  | "subject"
+  | "notBefore"
+  | "notAfter"
+  | "keyAlgorithm"
+  | "details"
+  | "extendedKeyUsage"
+  | "subjectAltNames"
+  | "namesHost"
+>;
+
 /** An unknown version is taken for a current one. */
 function acceptsRsa(version: LinkerdVersion | undefined): boolean {
   return !version || has(version, { stable: "2.12", edge: "22.8.2" });
 }
 
-function algorithmFault(certificate: Certificate, allowed: readonly string[]): Fault {
+function algorithmFault(certificate: CertificateFacts, allowed: readonly string[]): Fault {
   const actual = `${certificate.keyAlgorithm} signed with ${certificate.details.signatureAlgorithm}`;
   return allowed.includes(actual) ? undefined : `is ${actual}. Linkerd needs ${allowed.join(", or ")}.`;
 }
@@ -22,23 +35,23 @@ function algorithmFault(certificate: Certificate, allowed: readonly string[]): F
 const P256 = "P-256 signed with ECDSA-SHA256";
 const P256_UNDER_RSA = "P-256 signed with RSA-SHA256";
 
-export function anchorAlgorithmFault(anchor: Certificate, version?: LinkerdVersion): Fault {
+export function anchorAlgorithmFault(anchor: CertificateFacts, version?: LinkerdVersion): Fault {
   const rsa = [P256_UNDER_RSA, "RSA-2048 signed with RSA-SHA256", "RSA-4096 signed with RSA-SHA256"];
   return algorithmFault(anchor, acceptsRsa(version) ? [P256, ...rsa] : [P256]);
 }
 
-export function issuerAlgorithmFault(issuer: Certificate, version?: LinkerdVersion): Fault {
+export function issuerAlgorithmFault(issuer: CertificateFacts, version?: LinkerdVersion): Fault {
   return algorithmFault(issuer, acceptsRsa(version) ? [P256, P256_UNDER_RSA] : [P256]);
 }
 
-export function validityFault({ notBefore, notAfter }: Certificate, now: Date): Fault {
+export function validityFault({ notBefore, notAfter }: CertificateFacts, now: Date): Fault {
   if (now > notAfter) return `expired on ${rfc3339(notAfter)}. Replace it with one that is in date.`;
   if (now < notBefore) return `is not valid until ${rfc3339(notBefore)}. Wait until then, or check the clock.`;
   return undefined;
 }
 
 /** Whether a certificate can sign others, with `casBelow` more CAs between it and the leaves. */
-export function authorityFault({ details }: Certificate, casBelow: number): Fault {
+export function authorityFault({ details }: CertificateFacts, casBelow: number): Fault {
   if (!details.isCa) return "is not a CA. Issue it with basicConstraints CA:TRUE.";
   if (!details.maySignCertificates) return "may not sign certificates. Add keyCertSign to its key usage.";
   if (details.pathLength !== undefined && details.pathLength < casBelow) {
@@ -48,17 +61,17 @@ export function authorityFault({ details }: Certificate, casBelow: number): Faul
 }
 
 /** Proxies verify peers as both client and server, and want each purpose by name in every CA below the anchor. */
-export function issuerUsageFault({ extendedKeyUsage: usage }: Certificate): Fault {
+export function issuerUsageFault({ extendedKeyUsage: usage }: CertificateFacts): Fault {
   if (!usage || (usage.includes(SERVER_AUTH) && usage.includes(CLIENT_AUTH))) return undefined;
   return "has an extended key usage without both serverAuth and clientAuth, so proxies would reject each other. Issue it with both, or with none.";
 }
 
-export function servingUsageFault({ extendedKeyUsage: usage }: Certificate): Fault {
+export function servingUsageFault({ extendedKeyUsage: usage }: CertificateFacts): Fault {
   if (!usage || usage.includes(SERVER_AUTH) || usage.includes(ANY_EXTENDED_USAGE)) return undefined;
   return "has an extended key usage without serverAuth. Issue it with serverAuth.";
 }
 
-export function hostFault(certificate: Certificate, host: string): Fault {
+export function hostFault(certificate: CertificateFacts, host: string): Fault {
   if (certificate.namesHost(host)) return undefined;
   const found = certificate.subjectAltNames ? `names ${certificate.subjectAltNames}` : "has no SAN";
   return `${found}. Issue it with the DNS SAN ${host}; a common name does not count.`;
