@@ -20,9 +20,14 @@ export class Stack {
     fs.writeFileSync(path.join(this.dir, "index.js"), program);
   }
 
+  /** The value of one of the project's top-level config keys. */
+  setting<T = unknown>(key: string): T | undefined {
+    return this.settings().config?.[`${this.project}:${key}`] as T | undefined;
+  }
+
   /** Replaces top-level config keys; `undefined` removes one. A key without a colon belongs to the project. */
   configure(values: Readonly<Record<string, unknown>>): void {
-    const settings = YAML.parse(fs.readFileSync(this.file, "utf8")) as { config?: object };
+    const settings = this.settings();
     const qualified = Object.entries(values).map(([key, v]) => [key.includes(":") ? key : `${this.project}:${key}`, v]);
     settings.config = { ...settings.config, ...Object.fromEntries(qualified) };
     // Pulumi reads YAML 1.1, where more strings need quotes.
@@ -67,5 +72,9 @@ export class Stack {
     const file = path.join(fs.mkdtempSync(path.join(this.sandbox.dir, "import-")), "state.json");
     fs.writeFileSync(file, JSON.stringify(state));
     await this.succeed("stack", "import", "--file", file);
+  }
+
+  private settings(): { config?: Record<string, unknown> } {
+    return YAML.parse(fs.readFileSync(this.file, "utf8")) ?? {};
   }
 }

@@ -1,4 +1,4 @@
-/** What Linkerd's proxy-injector does to a pod, as far as trust is concerned. */
+/** What Linkerd's proxy-injector does to a pod, as far as trust is concerned. A test compares the two. */
 import { createHash } from "node:crypto";
 import {
   CONTROL_PLANE_NS_LABEL,
@@ -6,42 +6,72 @@ import {
   PROXY_TRUST_ANCHORS_ENV,
   TRUST_ROOT_ANNOTATION,
 } from "../../core/names";
+import { parseVersion } from "../../core/version";
 import { type Pod, containersOf } from "../cluster/objects";
 
 export const INJECT_ANNOTATION = "linkerd.io/inject";
+const NATIVE_SIDECAR_ANNOTATION = "config.linkerd.io/proxy-enable-native-sidecar";
+const FIRST_MINOR_WITH_NATIVE_SIDECARS = 15;
 const ENABLING = ["enabled", "ingress"];
+const INIT_CONTAINER = "linkerd-init";
+const MESH_CONTAINERS = [PROXY_CONTAINER, INIT_CONTAINER, "istio-proxy", "istio-init"];
+const MESH_IMAGES = /^(cr\.l5d\.io\/linkerd\/proxy(-init)?|gcr\.io\/istio-release\/proxy(v2|_init)):/;
+const IMAGE = "cr.l5d.io/linkerd/proxy:stand-in";
+
+/** The chart's values, as `linkerd-config` republishes them. */
+export interface ChartValues {
+  readonly linkerdVersion?: string;
+  readonly proxy?: { readonly nativeSidecar?: boolean };
+}
 
 export interface InjectionContext {
   readonly controlPlaneNamespace: string;
   readonly namespaceAnnotations: Readonly<Record<string, string>>;
   /** The exact text of the mounted bundle. */
   readonly trustAnchorsPem: string;
+  readonly values: ChartValues;
 }
 
 /** The JSON Patch for a pod; empty if it gets no proxy. */
 export function injectionPatch(pod: Pod, context: InjectionContext): object[] {
   if (!wantsProxy(pod, context)) return [];
-  const { annotations, labels } = pod.metadata;
   const { trustAnchorsPem, controlPlaneNamespace } = context;
-  const proxy = {
-    name: PROXY_CONTAINER,
-    image: "cr.l5d.io/linkerd/proxy:stand-in",
-    restartPolicy: "Always",
-    env: [{ name: PROXY_TRUST_ANCHORS_ENV, value: trustAnchorsPem }],
+  const { containers, initContainers = [] } = pod.spec;
+  const init = { name: INIT_CONTAINER, image: IMAGE };
+  // The real one passes the bundle through a YAML block, which ends in exactly one newline.
+  const anchors = trustAnchorsPem.replace(/\n*$/, trustAnchorsPem && "\n");
+  const proxy = { name: PROXY_CONTAINER, image: IMAGE, env: [{ name: PROXY_TRUST_ANCHORS_ENV, value: anchors }] };
+  const spec = isNativeSidecar(pod, context)
+    ? { initContainers: [init, { ...proxy, restartPolicy: "Always" }, ...initContainers] }
+    : { initContainers: [...initContainers, init], containers: [proxy, ...containers] };
+  const metadata = {
+    annotations: {
+      ...pod.metadata.annotations,
+      [TRUST_ROOT_ANNOTATION]: createHash("sha256").update(trustAnchorsPem).digest("hex"),
+    },
+    labels: {
+      ...pod.metadata.labels,
+      [CONTROL_PLANE_NS_LABEL]: controlPlaneNamespace,
+      "linkerd.io/workload-ns": pod.metadata.namespace,
+    },
   };
-  const hash = createHash("sha256").update(trustAnchorsPem).digest("hex");
-  return [
-    { op: "add", path: "/metadata/annotations", value: { ...annotations, [TRUST_ROOT_ANNOTATION]: hash } },
-    { op: "add", path: "/metadata/labels", value: { ...labels, [CONTROL_PLANE_NS_LABEL]: controlPlaneNamespace } },
-    { op: "add", path: "/spec/initContainers", value: [proxy, ...(pod.spec.initContainers ?? [])] },
-  ];
+  return Object.entries({ metadata, spec }).flatMap(([part, fields]) =>
+    Object.entries(fields).map(([field, value]) => ({ op: "add", path: `/${part}/${field}`, value })),
+  );
 }
 
 function wantsProxy(pod: Pod, { namespaceAnnotations }: InjectionContext): boolean {
-  if (pod.spec.hostNetwork || containersOf(pod).some(({ name }) => name === PROXY_CONTAINER)) return false;
+  const meshed = containersOf(pod).some(({ name, image }) => MESH_CONTAINERS.includes(name) || MESH_IMAGES.test(image));
+  if (meshed || pod.spec.hostNetwork) return false;
   const onPod = pod.metadata.annotations?.[INJECT_ANNOTATION] ?? "";
   const onNamespace = namespaceAnnotations[INJECT_ANNOTATION] ?? "";
   // A value that it does not know, in either place, turns injection off.
   if (![onPod, onNamespace].every((value) => [...ENABLING, "disabled", ""].includes(value))) return false;
   return ENABLING.includes(onPod || onNamespace);
+}
+
+function isNativeSidecar({ metadata }: Pod, { namespaceAnnotations, values }: InjectionContext): boolean {
+  if ((parseVersion(values.linkerdVersion ?? "")?.minor ?? Infinity) < FIRST_MINOR_WITH_NATIVE_SIDECARS) return false;
+  const annotation = { ...namespaceAnnotations, ...metadata.annotations }[NATIVE_SIDECAR_ANNOTATION];
+  return annotation ? annotation === "true" : (values.proxy?.nativeSidecar ?? true);
 }

@@ -2,11 +2,12 @@ import * as http from "node:http";
 import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { TLSSocket, createSecureContext } from "node:tls";
+import * as YAML from "yaml";
 import { toBase64 } from "../../core/manifest";
-import { TRUST_ROOTS_CONFIG_MAP, TRUST_ROOTS_KEY } from "../../core/names";
+import { LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP, TRUST_ROOTS_KEY } from "../../core/names";
 import type { Api } from "../cluster/api";
 import type { Pod, ServiceRef } from "../cluster/objects";
-import { injectionPatch } from "./inject";
+import { type ChartValues, injectionPatch } from "./inject";
 import type { Mounts } from "./mounts";
 import { INJECTOR_SERVICE } from "./services";
 
@@ -34,6 +35,7 @@ interface Review {
 
 /** Plays every webhook server: the injector adds a proxy, and the others allow everything. */
 export class StandIn {
+  private parsed: { text: string; values: ChartValues } = { text: "", values: {} };
   private readonly services = new WeakMap<Duplex, ServiceRef>();
   private readonly server = http.createServer((request, response) => {
     // One call a connection, so that each call verifies the certificate that is mounted at that moment.
@@ -91,6 +93,14 @@ export class StandIn {
       controlPlaneNamespace,
       namespaceAnnotations,
       trustAnchorsPem: roots?.[TRUST_ROOTS_KEY] ?? "",
+      values: this.chartValues(controlPlaneNamespace),
     });
+  }
+
+  /** Parsed once for each text: it is long, and parsing would take most of an admission's time. */
+  private chartValues(namespace: string): ChartValues {
+    const text = this.mounts.read("configmaps", namespace, LINKERD_CONFIG_MAP)?.values ?? "";
+    if (text !== this.parsed.text) this.parsed = { text, values: YAML.parse(text) ?? {} };
+    return this.parsed.values;
   }
 }

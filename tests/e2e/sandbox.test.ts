@@ -72,7 +72,7 @@ describe("the sandbox", () => {
 
   it("injects the mounted bundle, and logs the call", async () => {
     const { pod } = await sandbox().admit("app", { metadata: { name: "web" } });
-    assert.equal(pod.spec.initContainers[0].env[0].value, "bundle");
+    assert.equal(pod.spec.initContainers.find(({ name }) => name === "linkerd-proxy").env[0].value, "bundle\n");
     assert.equal(
       pod.metadata.annotations["linkerd.io/trust-root-sha256"],
       createHash("sha256").update("bundle").digest("hex"),
