@@ -1,0 +1,112 @@
+import { overrideImages, unmatchedImageWarning } from "../images";
+import type { Manifest } from "../manifest";
+import { type Problem, refuse } from "../problems";
+import { closest, problemsOf } from "../validate";
+import { type Entry, Inventory } from "./inventory";
+import { clusterScopedKinds, kindOf, NAMESPACE } from "./kinds";
+import { addLabels } from "./labels";
+import { isKubeSystem, isPinned, nameFault, takesPrefix } from "./naming";
+import { copyOf } from "./paths";
+import { repairReferences } from "./references/repair";
+import { changesSchema, manifestProblems } from "./schema";
+import type { OverlayChanges, Removal } from "./types";
+
+export interface OverlayOptions {
+  /** Receives each warning. Default: `console.warn`. */
+  readonly warn?: (message: string) => void;
+}
+
+/**
+ * The manifests as one environment has them: its resources added, its removals dropped, every object renamed once,
+ * and references repaired. Order is kept, and the arguments are not changed.
+ *
+ * @throws InputError with everything that is wrong.
+ */
+export function applyOverlay(
+  manifests: readonly object[],
+  overlay: OverlayChanges = {},
+  { warn = console.warn }: OverlayOptions = {},
+): Manifest[] {
+  refuse("Overlay", inputProblems(manifests, overlay));
+  const objects = [...manifests, ...(overlay.resources ?? [])].map((object) => copyOf(object) as Manifest);
+  const inventory = new Inventory(objects, clusterScopedKinds(objects, overlay.clusterScopedKinds));
+  const problems = [
+    ...inventory.duplicates.map(({ label }) => ({ path: label, message: "is declared twice. Keep one of the two." })),
+    ...(overlay.remove ?? []).flatMap((removal, index) => remove(inventory, removal, `remove[${index}]`)),
+  ];
+  const kept = inventory.entries.filter(({ removedBy }) => !removedBy);
+  const misnamed = kept.flatMap((entry) => rename(entry, overlay));
+  const dangling = repairReferences(inventory, overlay);
+  refuse("Overlay", [...problems, ...misnamed, ...dangling, ...collisions(kept, inventory)]);
+
+  const result = kept.map(({ object }) => object);
+  for (const object of result.filter((object) => !isKubeSystem(object))) {
+    for (const labels of overlay.labels ?? []) addLabels(object, labels);
+  }
+  for (const { name } of overrideImages(result, overlay.images ?? [])) warn(unmatchedImageWarning(name));
+  return result;
+}
+
+function inputProblems(manifests: unknown, overlay: OverlayChanges): Problem[] {
+  const check = (list: unknown, key: string): Problem[] =>
+    Array.isArray(list) ? list.flatMap((object, index) => manifestProblems(object, `${key}[${index}]`)) : [];
+  return [
+    ...(Array.isArray(manifests) ? [] : [{ path: "manifests", message: "use a list of parsed Kubernetes objects" }]),
+    ...check(manifests, "manifests"),
+    ...problemsOf(changesSchema, overlay),
+    ...check(overlay?.resources, "resources"),
+  ];
+}
+
+function remove(inventory: Inventory, removal: Removal, path: string): Problem[] {
+  const { name, namespace } = removal;
+  const kind = kindOf(removal);
+  const exact = inventory.find(kind, name, namespace ?? "default");
+  const namesakes = exact ? [exact] : [...inventory.namesakes(kind, name)];
+  const match = exact ?? (namespace === undefined && namesakes.length === 1 ? namesakes[0] : undefined);
+  if (match) {
+    match.removedBy = path;
+    return [];
+  }
+  const wanted = `${removal.kind} ${namespace ? `${namespace}/` : ""}${name}`;
+  if (namesakes.length > 0) {
+    const homes = namesakes.map((entry) => entry.namespace).join(", ");
+    const fault = namespace ? "matches nothing" : "matches several objects";
+    return [{ path, message: `${wanted} ${fault}. Set namespace to one of: ${homes}.` }];
+  }
+  const sameKind = inventory.entries.filter(({ object }) => object.kind === removal.kind);
+  const guess = closest(name, [...new Set(sameKind.map((entry) => entry.name))]);
+  const near = sameKind.find((entry) => entry.name === guess);
+  const advice = near
+    ? `Did you mean ${near.label} of ${near.object.apiVersion}?`
+    : "Give the name as the manifest has it, without the prefix.";
+  return [{ path, message: `${wanted} of ${removal.apiVersion} matches nothing. ${advice}` }];
+}
+
+function rename(entry: Entry, { namePrefix = "", nameSuffix = "", namespace }: OverlayChanges): Problem[] {
+  const { object, kind, name, label } = entry;
+  if (isPinned(object)) return [];
+  if (namespace && entry.namespace) object.metadata.namespace = namespace;
+  if (namespace && kind === NAMESPACE) object.metadata.name = namespace;
+  if (!(namePrefix || nameSuffix) || !takesPrefix(kind, name)) return [];
+
+  object.metadata.name = namePrefix + name + nameSuffix;
+  const fault = nameFault(kind, object.metadata.name);
+  if (!fault) return [];
+  const path = namePrefix && (!nameSuffix || nameFault(kind, namePrefix + name)) ? "namePrefix" : "nameSuffix";
+  const renamed = JSON.stringify(object.metadata.name);
+  return [{ path, message: `${label} would be named ${renamed}, which is not valid: ${fault}.` }];
+}
+
+/** Objects that were distinct as declared, and are one object after renaming. */
+function collisions(kept: readonly Entry[], { clusterScoped }: Inventory): Problem[] {
+  const declared = new Map(kept.map(({ object, label }) => [object, label]));
+  const renamed = new Inventory([...declared.keys()], clusterScoped);
+  return renamed.duplicates.map(({ object, kind, name, namespace = "", label }) => {
+    const first = renamed.find(kind, name, namespace)?.object ?? object;
+    return {
+      path: declared.get(object) ?? label,
+      message: `would be a duplicate: it and ${declared.get(first)} both become ${label}. Rename or remove one.`,
+    };
+  });
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { imageListSchema } from "../images";
+import { describeObject, isRecord } from "../manifest";
+import type { Problem } from "../problems";
+import { problemsOf } from "../validate";
+import { DNS_LABEL } from "./naming";
+import { parsePath } from "./paths";
+
+const text = z.string().min(1);
+const LABEL_WORD = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
+const LABEL_ADVICE = 'up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
+
+export const groupKindSchema = z
+  .string()
+  .regex(
+    /^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$/,
+    'use a kind and its group, such as "Deployment.apps" or "Secret"',
+  );
+
+const labelSet = z.strictObject({
+  pairs: z.record(
+    z.string().regex(new RegExp(`^([a-z0-9][-a-z0-9.]{0,252}/)?${LABEL_WORD}$`), `a label's name has ${LABEL_ADVICE}`),
+    z.string().regex(new RegExp(`^(${LABEL_WORD})?$`), `a label's value has ${LABEL_ADVICE}`),
+  ),
+  includeTemplates: z.boolean().optional(),
+  includeSelectors: z.boolean().optional(),
+});
+
+const referenceRule = z.strictObject({
+  from: groupKindSchema,
+  path: z.stringFormat("path", (path) => parsePath(path) !== undefined, 'use a path such as "spec.stores[].name"'),
+  to: groupKindSchema.optional(),
+});
+
+export const changesSchema = z.strictObject({
+  namePrefix: z.string().optional(),
+  nameSuffix: z.string().optional(),
+  namespace: z.string().max(63).regex(DNS_LABEL, 'use lower-case letters, digits and "-"').optional(),
+  labels: z.array(labelSet).optional(),
+  images: imageListSchema.optional(),
+  resources: z.array(z.unknown()).optional(),
+  remove: z.array(z.strictObject({ apiVersion: text, kind: text, name: text, namespace: text.optional() })).optional(),
+  references: z.array(referenceRule).optional(),
+  clusterScopedKinds: z.array(groupKindSchema).optional(),
+});
+
+const textMap = z.record(z.string(), z.string("put the value in quotes")).nullish();
+const manifestSchema = z.object(
+  {
+    apiVersion: z.string('give one, such as "apps/v1"').regex(/^([-a-z0-9.]+\/)?[a-z0-9]+$/, 'use the form "apps/v1"'),
+    kind: z.string('give one, such as "Deployment"').regex(/^[A-Z][-A-Za-z0-9]*$/, 'use the form "Deployment"'),
+    metadata: z.object({ name: text, namespace: z.string().nullish(), labels: textMap, annotations: textMap }),
+    sops: z.undefined("this object is encrypted. Decrypt it first").optional(),
+  },
+  "use a Kubernetes object, with apiVersion, kind and metadata",
+);
+
+/** What keeps `value`, found at `place`, from being a Kubernetes object. */
+export function manifestProblems(value: unknown, place: string): Problem[] {
+  if (manifestSchema.safeParse(value).success) return [];
+  if (!isRecord(value)) {
+    // Not quoted: a stray line of text may be a password.
+    return [{ path: place, message: "is not a Kubernetes object: give it apiVersion, kind and metadata" }];
+  }
+  if (String(value.apiVersion).startsWith("kustomize.config.k8s.io/")) {
+    return [
+      { path: place, message: "is a kustomization: list its resources instead, and put its changes in the overlay" },
+    ];
+  }
+  const name = isRecord(value.metadata) && value.metadata.name;
+  const known = typeof value.kind === "string" && typeof name === "string" && name !== "";
+  const subject = known ? ` (${describeObject({ kind: String(value.kind), metadata: { name } })})` : "";
+  return problemsOf(manifestSchema, value).map(({ path, message }) => ({
+    path: `${place}${subject}`,
+    message: `${path}: ${message}`,
+  }));
+}

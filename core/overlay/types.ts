@@ -1,0 +1,51 @@
+import type { ImageOverride } from "../images";
+
+/** Names a base object to drop, by its name before the prefix. */
+export interface Removal {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  /** Needed only when several namespaces have an object of this name. */
+  readonly namespace?: string;
+}
+
+/** Labels to add to every object. */
+export interface LabelSet {
+  readonly pairs: Record<string, string>;
+  /** Also label pod, job and volume claim templates. Default: false. */
+  readonly includeTemplates?: boolean;
+  /** Also label templates, and add the labels to selectors, which a live workload cannot change. Default: false. */
+  readonly includeSelectors?: boolean;
+}
+
+/** A field that holds the name of another object, and so has to follow when that object is renamed. */
+export interface ReferenceRule {
+  /** The kind that has the field, with its API group: `Certificate.cert-manager.io`. */
+  readonly from: string;
+  /** The field, such as `spec.stores[].secretRef.name` or `metadata.annotations["example.com/secret"]`. */
+  readonly path: string;
+  /** The kind that it names: `Secret`, `Deployment.apps`. A `kind` or `group` beside a field called `name` wins. */
+  readonly to?: string;
+}
+
+/** One environment's changes to a set of manifests. */
+export interface OverlayChanges {
+  /** Goes before each object's name. */
+  readonly namePrefix?: string;
+  /** Goes after each object's name. */
+  readonly nameSuffix?: string;
+  /** Moves namespaced objects here, and gives a Namespace object this name. */
+  readonly namespace?: string;
+  readonly labels?: LabelSet[];
+  /** Applied in order, each to the result of the one before. */
+  readonly images?: ImageOverride[];
+  /** Whole manifests that only this environment has. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference has no `unknown`.
+  readonly resources?: Record<string, any>[];
+  /** Objects that this environment does not have. */
+  readonly remove?: Removal[];
+  /** Reference fields to follow, besides the built-in ones. */
+  readonly references?: ReferenceRule[];
+  /** Custom kinds that take no namespace, such as `Tenant.example.com`, unless their definition is among the manifests. */
+  readonly clusterScopedKinds?: string[];
+}
