@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { describeObject, type Manifest } from "../manifest";
+import { CONTROL_PLANE_NS_LABEL } from "../names";
+import { CRD, kindOf, NAMESPACE, WEBHOOK_CONFIGURATIONS } from "../overlay/kinds";
+import { isKubeSystem, isLinkerds } from "../overlay/naming";
+import { copyOf } from "../overlay/paths";
+import { manifestProblems } from "../overlay/schema";
+import { type Problem, refuse } from "../problems";
+import { asPatch, isPatch } from "./patches";
+
+/**
+ * The folders of an export, in the order to apply them. Webhooks follow the pods that serve them, and workloads follow
+ * the injector, or they would start without a proxy.
+ */
+export const STAGES = ["mesh", "mesh-webhooks", "workloads", "workload-webhooks"] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** An object and its place in the export. */
+export interface Placed {
+  readonly object: Manifest;
+  readonly path: string;
+}
+
+/** Copies of the objects as Flux is to get them, sorted by path. */
+export function layOut(manifests: readonly Manifest[]): Placed[] {
+  refuse(
+    "FluxExport",
+    manifests.flatMap((object, index) => manifestProblems(object, `manifests[${index}]`)),
+  );
+  const objects = manifests.map(forFlux);
+  const meshNamespaces = new Set(objects.flatMap(({ metadata }) => metadata.labels?.[CONTROL_PLANE_NS_LABEL] ?? []));
+  const byName = new Map<string, Manifest>();
+  const problems: Problem[] = [];
+  for (const object of objects) {
+    const name = fileName(object);
+    const earlier = byName.get(name);
+    if (earlier && !isPatch(earlier) && !isPatch(object)) {
+      problems.push({ path: describeObject(object), message: "is declared twice. Keep one of the two." });
+    }
+    byName.set(name, earlier ? merge(earlier, object) : object);
+  }
+  refuse("FluxExport", [...problems, ...objects.flatMap(exposedKey)]);
+  return [...byName]
+    .map(([name, object]) => ({ object, path: `${stageOf(object, meshNamespaces)}/${name}` }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export function isSecret(object: Manifest): boolean {
+  return kindOf(object) === "Secret";
+}
+
+/** kubectl's annotation repeats the whole object, so it would show a Secret's data in clear. */
+const FOREIGN_ANNOTATION = /^pulumi\.com\/|^kubectl\.kubernetes\.io\/last-applied-configuration$/;
+
+function forFlux(manifest: Manifest): Manifest {
+  const object = copyOf(manifest);
+  const kept = Object.entries(object.metadata.annotations ?? {}).filter(([key]) => !FOREIGN_ANNOTATION.test(key));
+  delete object.metadata.annotations;
+  if (kept.length > 0) object.metadata.annotations = Object.fromEntries(kept);
+  return isKubeSystem(object) ? asPatch(object) : object;
+}
+
+function merge(a: Manifest, b: Manifest): Manifest {
+  const labels = { ...a.metadata.labels, ...b.metadata.labels };
+  const annotations = { ...a.metadata.annotations, ...b.metadata.annotations };
+  return { ...a, ...b, metadata: { ...a.metadata, ...b.metadata, labels, annotations } };
+}
+
+function stageOf(object: Manifest, meshNamespaces: ReadonlySet<unknown>): Stage {
+  const kind = kindOf(object);
+  if (WEBHOOK_CONFIGURATIONS.includes(kind)) return isLinkerds(object) ? "mesh-webhooks" : "workload-webhooks";
+  const first = kind === NAMESPACE || kind === CRD || isLinkerds(object);
+  return first || meshNamespaces.has(object.metadata.namespace) ? "mesh" : "workloads";
+}
+
+const LONGEST_NAME = 120;
+
+/** Depends on nothing but the object's identity, and is valid and distinct on any file system. */
+function fileName(object: Manifest): string {
+  const { namespace, name } = object.metadata;
+  const identity = [kindOf(object).toLowerCase(), ...(namespace ? [namespace] : []), name];
+  const safe = identity.map((part) => part.toLowerCase().replace(/[^a-z0-9.-]/g, "-")).join("_");
+  if (safe === identity.join("_") && safe.length <= LONGEST_NAME) return `${safe}.yaml`;
+  const hash = createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 10);
+  return `${safe.slice(0, LONGEST_NAME)}_${hash}.yaml`;
+}
+
+/** A header with a body after it: the header alone is common in a schema's descriptions. */
+const PRIVATE_KEY = /PRIVATE KEY( BLOCK)?-----[^]{0,200}?[A-Za-z0-9+/]{40}|AGE-SECRET-KEY-[A-Z0-9-]{50}/;
+
+function holdsKey(value: unknown): boolean {
+  if (typeof value === "object" && value !== null) return Object.values(value).some(holdsKey);
+  if (typeof value !== "string") return false;
+  const decoded = (value.match(/[A-Za-z0-9+/]{80,}/g) ?? []).map((run) => Buffer.from(run, "base64").toString());
+  return [value, ...decoded].some((text) => PRIVATE_KEY.test(text));
+}
+
+/** SOPS encrypts a Secret's data and nothing else. */
+function exposedKey(object: Manifest): Problem[] {
+  const { data, stringData, ...rest } = object;
+  if (!holdsKey(isSecret(object) ? rest : object)) return [];
+  const message = "holds a private key, which would be written in clear. Move the key into a Secret's data.";
+  return [{ path: describeObject(object), message }];
+}

@@ -1,0 +1,20 @@
+import type { Manifest } from "../manifest";
+
+/** Flux then never deletes the object, and leaves alone the fields that others have set. Lower case suits every Flux. */
+export const PATCH_ANNOTATIONS = {
+  "kustomize.toolkit.fluxcd.io/prune": "disabled",
+  "kustomize.toolkit.fluxcd.io/ssa": "merge",
+} as const;
+
+/** The object as one that Flux adds to, and does not own. */
+export function asPatch(object: Manifest): Manifest {
+  const annotations = { ...object.metadata.annotations, ...PATCH_ANNOTATIONS };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+export function isPatch({ kind, metadata }: Manifest): boolean {
+  return (
+    kind === "Namespace" &&
+    Object.entries(PATCH_ANNOTATIONS).every(([key, value]) => metadata.annotations?.[key]?.toLowerCase() === value)
+  );
+}

@@ -1,0 +1,98 @@
+import { createHmac } from "node:crypto";
+import type { ImageOverride } from "../images";
+import type { Manifest } from "../manifest";
+import { toYaml } from "../overlay/write-yaml";
+import { isSecret, layOut, STAGES } from "./layout";
+import { ImageMarker, markedImagesIn } from "./markers";
+import { type ExportRecord, KUSTOMIZATION_FILE } from "./record";
+
+export interface Encryption {
+  readonly recipients: readonly string[];
+  /** Keys the seals. A plain hash in Git would let anyone test guesses at a Secret's password. */
+  readonly sealKey: string;
+  readonly encrypt: (yaml: string) => string;
+}
+
+export interface ExportRequest {
+  /** `project/stack`. */
+  readonly stack: string;
+  readonly manifests: readonly Manifest[];
+  readonly images?: readonly ImageOverride[];
+  /** Without it, Secrets are left out. */
+  readonly encryption?: Encryption;
+}
+
+/** An export: its record, and the text of its files by path. */
+export interface ExportContents {
+  readonly record: ExportRecord;
+  readonly files: ReadonlyMap<string, string>;
+}
+
+export interface RenderedExport extends ExportContents {
+  readonly omittedSecrets: readonly Manifest[];
+  /** Images that Flux has raised, by the image that the stack asks for. */
+  readonly keptImages: ReadonlyMap<string, string>;
+}
+
+/** The export that is to replace `previous`. The same request gives the same bytes again. */
+export function renderExport(request: ExportRequest, previous?: ExportContents): RenderedExport {
+  const { stack, encryption, images = [] } = request;
+  const declaredBefore = Object.entries(previous?.record.images ?? {});
+  const marker = new ImageMarker(
+    images,
+    new Map(declaredBefore.map(([policy, declared]) => [policy, new Set(declared)])),
+    markedImagesIn(previous?.files.values() ?? []),
+  );
+  const files = new Map<string, string>();
+  const seals: Record<string, string> = {};
+  const omittedSecrets: Manifest[] = [];
+  for (const { object, path } of layOut(request.manifests)) {
+    if (!isSecret(object)) {
+      files.set(path, toYaml(object, marker.mark(object)));
+    } else if (encryption) {
+      const { text, seal } = encrypted(
+        toYaml(object),
+        encryption,
+        previous?.files.get(path),
+        previous?.record.seals[path],
+      );
+      files.set(path, text);
+      seals[path] = seal;
+    } else {
+      omittedSecrets.push(object);
+    }
+  }
+  for (const [path, text] of kustomizations([...files.keys()], previous?.record.files)) files.set(path, text);
+
+  const declared = Object.fromEntries([...marker.declared].map(([policy, used]) => [policy, [...used].sort()]));
+  const record = { stack, files: [...files.keys()].sort(), seals, images: declared };
+  return { record, files, omittedSecrets, keptImages: marker.kept };
+}
+
+/** SOPS never gives the same bytes twice, and we cannot decrypt. So the old file stays for as long as its seal holds. */
+function encrypted(
+  plain: string,
+  { recipients, sealKey, encrypt }: Encryption,
+  oldText?: string,
+  oldSeal?: string,
+): { text: string; seal: string } {
+  const sealOf = (text: string): string =>
+    createHmac("sha256", sealKey)
+      .update(JSON.stringify([[...recipients].sort(), plain, text]))
+      .digest("hex");
+  const text = oldText !== undefined && sealOf(oldText) === oldSeal ? oldText : encrypt(plain);
+  return { text, seal: sealOf(text) };
+}
+
+/** A folder that has become empty stays: Flux only prunes what it had applied if the path still builds. */
+function kustomizations(paths: readonly string[], oldPaths: readonly string[] = []): [string, string][] {
+  const listing = (resources: readonly string[]): string =>
+    toYaml({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources });
+  const inside = (stage: string, all: readonly string[]): string[] =>
+    all.filter((path) => path.startsWith(`${stage}/`)).map((path) => path.slice(stage.length + 1));
+  const stages = STAGES.filter((stage) => inside(stage, [...paths, ...oldPaths]).length > 0);
+  return [
+    ...stages.map((stage): [string, string] => [`${stage}/${KUSTOMIZATION_FILE}`, listing(inside(stage, paths))]),
+    [KUSTOMIZATION_FILE, listing(stages)],
+  ];
+}

@@ -1,0 +1,9 @@
+import { z } from "zod";
+
+const RECIPIENT_ADVICE = 'use an age public key, which starts with "age1". `age-keygen -y FILE` prints it';
+
+/** Where an export goes, and who can read its Secrets. */
+export const exportSchema = z.strictObject({
+  directory: z.string('name the folder to write, such as "clusters/prod/linkerd"').min(1),
+  ageRecipients: z.array(z.string().regex(/^age1[a-z0-9]{58,}$/, RECIPIENT_ADVICE)).optional(),
+});
