@@ -5,6 +5,16 @@ export const PEM_LIMIT_BYTES = 1024 * 1024;
 /** PEM text that cannot be used. The message completes "this text ...", and never quotes it. */
 export class PemError extends Error {}
 
+/** The result of reading PEM text, or undefined if the text cannot be used. */
+export function readable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof PemError) return undefined;
+    throw error;
+  }
+}
+
 export interface PemBlock {
   readonly label: string;
   readonly der: Buffer;

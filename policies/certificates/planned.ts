@@ -1,0 +1,108 @@
+/** Certificates that `@pulumi/tls` is about to issue, worked out from the inputs of its resources. */
+import type { PolicyResource } from "@pulumi/policy";
+import type { CertificateFacts } from "../../core/certificate-faults";
+import { readable, readPrivateKey } from "../../core/pem";
+import { HOUR, later } from "../../core/time";
+import { ANY_EXTENDED_USAGE, CLIENT_AUTH, keyAlgorithmOf, readCertificates, SERVER_AUTH } from "../../core/x509";
+import { at, isKnown, listAt, snapshot, textAt } from "../stack/unknown";
+
+const SELF_SIGNED = "tls:index/selfSignedCert:SelfSignedCert";
+const LOCALLY_SIGNED = "tls:index/locallySignedCert:LocallySignedCert";
+const REQUEST = "tls:index/certRequest:CertRequest";
+const PRIVATE_KEY = "tls:index/privateKey:PrivateKey";
+
+export const isTlsResource = ({ type }: PolicyResource): boolean => type.startsWith("tls:");
+export const isCertificate = ({ type }: PolicyResource): boolean => type === SELF_SIGNED || type === LOCALLY_SIGNED;
+export const isRoot = ({ type }: PolicyResource): boolean => type === SELF_SIGNED;
+
+function source(
+  resource: PolicyResource,
+  property: string,
+  wanted: (type: string) => boolean,
+): PolicyResource | undefined {
+  const found = (resource.propertyDependencies[property] ?? []).filter(({ type }) => wanted(type));
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/** The certificate resource that signs this one, where the dependencies leave no doubt. */
+export function signerOf(resource: PolicyResource): PolicyResource | undefined {
+  return source(resource, "caCertPem", (type) => type === SELF_SIGNED || type === LOCALLY_SIGNED);
+}
+
+/** Undefined if an input is unknown and does not come from another `tls` resource. */
+export function plan(resource: PolicyResource, now: Date): CertificateFacts | undefined {
+  const issued = readable(() => readCertificates(textAt(resource.props, "certPem") ?? "")[0]);
+  if (issued) return issued;
+  const request = isRoot(resource) ? resource : source(resource, "certRequestPem", (type) => type === REQUEST);
+  const keyAlgorithm = request && algorithmOf(request, "privateKeyPem");
+  const signingKey = isRoot(resource) ? keyAlgorithm : algorithmOf(resource, "caPrivateKeyPem");
+  const input = (from: PolicyResource | undefined, key: string): unknown => snapshot(at(from?.props, key));
+  const inputs = {
+    uses: input(resource, "allowedUses"),
+    hours: input(resource, "validityPeriodHours"),
+    isCa: input(resource, "isCaCertificate"),
+    dnsNames: input(request, "dnsNames"),
+  };
+  if (!keyAlgorithm || !signingKey || !isKnown(inputs)) return undefined;
+
+  const uses = listAt(inputs, "uses").map(String);
+  const dnsNames = listAt(inputs, "dnsNames").map(String);
+  const extended = uses.filter((use) => !KEY_USAGES.includes(use)).map((use) => EXTENDED_USAGES[use] ?? use);
+  const pathLength = at(resource.props, "maxPathLength");
+  return {
+    subject: `CN=${textAt(request.props, "subject", "commonName") ?? ""}`,
+    notBefore: now,
+    notAfter: later(now, Number(inputs.hours) * HOUR),
+    keyAlgorithm,
+    details: {
+      signatureAlgorithm: SIGNATURES[signingKey] ?? (signingKey.startsWith("RSA") ? "RSA-SHA256" : "ECDSA-SHA256"),
+      isCa: inputs.isCa === true,
+      // The provider writes no limit for 0.
+      pathLength: typeof pathLength === "number" && pathLength > 0 ? pathLength : undefined,
+      maySignCertificates: uses.includes("cert_signing") || extended.length === uses.length,
+    },
+    extendedKeyUsage: extended.length > 0 ? extended : undefined,
+    subjectAltNames: dnsNames.map((name) => `DNS:${name}`).join(", ") || undefined,
+    namesHost: (host) => dnsNames.some((name) => [host, host.replace(/^[^.]+/, "*")].includes(name.toLowerCase())),
+  };
+}
+
+const KEY_USAGES = [
+  "cert_signing",
+  "content_commitment",
+  "crl_signing",
+  "data_encipherment",
+  "decipher_only",
+  "digital_signature",
+  "encipher_only",
+  "key_agreement",
+  "key_encipherment",
+];
+
+const EXTENDED_USAGES: Readonly<Record<string, string>> = {
+  server_auth: SERVER_AUTH,
+  client_auth: CLIENT_AUTH,
+  any_extended: ANY_EXTENDED_USAGE,
+};
+
+/** Go picks the hash by the signing key. */
+const SIGNATURES: Readonly<Record<string, string>> = {
+  "P-384": "ECDSA-SHA384",
+  "P-521": "ECDSA-SHA512",
+  ed25519: "Ed25519",
+};
+
+function algorithmOf(resource: PolicyResource, property: string): string | undefined {
+  const pem = textAt(resource.props, property);
+  if (pem) return readable(() => keyAlgorithmOf(readPrivateKey(pem).key));
+  const keys = (resource.propertyDependencies[property] ?? []).filter(({ type }) => type === PRIVATE_KEY);
+  const algorithms = new Set(keys.map(generatedAlgorithm));
+  return algorithms.size === 1 ? [...algorithms][0] : undefined;
+}
+
+function generatedAlgorithm({ props }: PolicyResource): string | undefined {
+  const [algorithm, curve = "P224", bits = 2048] = ["algorithm", "ecdsaCurve", "rsaBits"].map((key) => at(props, key));
+  if (algorithm === "ECDSA" && typeof curve === "string") return curve.replace("P", "P-");
+  if (algorithm === "RSA" && typeof bits === "number") return `RSA-${bits}`;
+  return algorithm === "ED25519" ? "ed25519" : undefined;
+}

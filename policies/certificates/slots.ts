@@ -1,0 +1,170 @@
+/** The places in a stack that hold certificates and keys, and what can be seen of each. */
+import type { PolicyResource } from "@pulumi/policy";
+import type { CertificateFacts } from "../../core/certificate-faults";
+import { isBase64Pem, PemError, type PrivateKey } from "../../core/pem";
+import { loadCertificates, loadPrivateKey } from "../../core/strict-pem";
+import { Certificate } from "../../core/x509";
+import { type Finding, type Subject, unchecked, violation } from "../rule";
+import type { Install } from "../stack/install";
+import { isHolder, type StackObject } from "../stack/objects";
+import { CHART_MADE } from "../stack/release";
+import { at, textAt, UNKNOWN } from "../stack/unknown";
+import { isCertificate, isRoot, isTlsResource, plan, signerOf } from "./planned";
+
+/** It has a value, a fault or sources, or is hidden; or none of these, while the value may yet come. */
+export interface Slot<T> extends Subject {
+  readonly value?: T;
+  /** It is missing or cannot be read. */
+  readonly fault?: string;
+  /** It is not known yet, and these resources go into it. It is checked in full before it is applied. */
+  readonly sources?: readonly PolicyResource[];
+  /** The same property carries other objects' certificates too, as the values of a Release do. */
+  readonly shared?: boolean;
+  /** Why nothing can be said of it. */
+  readonly hidden?: string;
+  readonly chartMade?: boolean;
+}
+
+export type CertificateSlot = Slot<readonly [Certificate, ...Certificate[]]>;
+export type KeySlot = Slot<PrivateKey>;
+
+/** A certificate that is in a slot, or that a `tls` resource will put there. */
+export interface Held extends Subject {
+  readonly facts: CertificateFacts;
+  readonly resource?: PolicyResource;
+}
+
+/** Parses each text once, although the rules run again for every resource that arrives. */
+function cached<T>(load: (text: string) => T): (text: string) => Pick<Slot<T>, "value" | "fault"> {
+  const results = new Map<string, Pick<Slot<T>, "value" | "fault">>();
+  return (text) => {
+    if (!results.has(text)) {
+      try {
+        results.set(text, { value: load(text) });
+      } catch (error) {
+        if (!(error instanceof PemError)) throw error;
+        const twice = !text.includes("-----") && isBase64Pem(text);
+        results.set(text, {
+          fault: twice ? "is encoded as base64 twice. Remove one of the encodings." : error.message,
+        });
+      }
+    }
+    return results.get(text)!;
+  };
+}
+
+export const CERTIFICATES = cached(loadCertificates);
+export const PRIVATE_KEY = cached(loadPrivateKey);
+type Reader<T> = (text: string) => Pick<Slot<T>, "value" | "fault">;
+
+/** The properties through which a value can reach an object, whichever resource declares it. */
+const CARRIERS = ["data", "stringData", "webhooks", "values", "manifests"];
+
+export function slot<T>(install: Install, object: StackObject, field: string, text: unknown, read: Reader<T>): Slot<T> {
+  const subject = { urn: object.urn, title: `${field} of ${object.title}` };
+  if (typeof text === "string") return { ...subject, ...read(text) };
+  if (text === CHART_MADE) return { ...subject, chartMade: true };
+  if (text === UNKNOWN) {
+    const sources = [...object.owners, ...object.patches].flatMap(
+      ({ resource }) => install.view.graph?.sourcesOf(resource.urn, CARRIERS) ?? [],
+    );
+    if (sources.some(isTlsResource)) return { ...subject, sources, shared: object.owners.some(({ via }) => via) };
+    return { ...subject, hidden: "is not known during this run." };
+  }
+  const filler = filledBy(install, object);
+  if (filler) return { ...subject, hidden: `is left to ${filler}.` };
+  // An owner that brings some of its data is not waiting for a patch to bring the rest.
+  const isFinal = install.view.complete || (!object.owners.some(isHolder) && Object.keys(object.data).length > 0);
+  return isFinal ? { ...subject, fault: "is missing or empty. Give it the PEM text." } : subject;
+}
+
+/** One key of a Secret or ConfigMap. */
+export function dataSlot<T>(install: Install, object: StackObject, key: string, read: Reader<T>): Slot<T> {
+  return slot(install, object, key, at(object.data, key), read);
+}
+
+function filledBy(install: Install, object: StackObject): string | undefined {
+  const annotations = Object.keys(at(object.body, "metadata", "annotations") ?? {});
+  if (annotations.some((key) => key.startsWith("cert-manager.io/inject-"))) return "cert-manager";
+  if (certManagerCertificate(install, object.name)) return "cert-manager";
+  const isEmptyHolder = object.owners.some(isHolder) && Object.keys(object.data).length === 0;
+  return isEmptyHolder || object.owners.length === 0 ? "something outside this stack" : undefined;
+}
+
+function certManagerCertificate({ objects }: Install, secret: string): StackObject | undefined {
+  return objects.find(({ kind, body }) => kind === "Certificate" && textAt(body, "spec", "secretName") === secret);
+}
+
+/** Reports that an object is absent, beside one that needs it. */
+export function absent(install: Install, neededBy: Subject, kind: string, name: string, hint?: string): Finding {
+  const where = certManagerCertificate(install, name) ? "is left to cert-manager" : "is not in this stack";
+  return unchecked({ urn: neededBy.urn, title: `${kind} ${install.namespace}/${name}` }, `${where}.`, hint);
+}
+
+/** What keeps slots from being judged. Of those that are hidden, the first speaks for the rest. */
+export function obstacles(slots: readonly Slot<unknown>[], hint: string): Finding[] {
+  const hidden = slots.find((one) => one.hidden);
+  return [
+    ...slots.flatMap((one) => violation(one, one.fault, hint)),
+    ...(hidden ? [unchecked(hidden, hidden.hidden!, hint)] : []),
+  ];
+}
+
+export function heldIn({ urn, title }: Subject, facts: CertificateFacts, resource?: PolicyResource): Held {
+  const name = resource ? `that "${resource.name}" issues for` : `${JSON.stringify(facts.subject)} in`;
+  return { urn, facts, resource, title: `The certificate ${name} ${title}` };
+}
+
+function planned(from: CertificateSlot, resources: readonly PolicyResource[], now: Date): Held[] {
+  return resources.flatMap((resource) => {
+    const facts = plan(resource, now);
+    return facts ? [heldIn(from, facts, resource)] : [];
+  });
+}
+
+export function certificatesIn(from: CertificateSlot): Held[] {
+  return (from.value ?? []).map((certificate) => heldIn(from, certificate));
+}
+
+/**
+ * The first certificate of a slot. Pulumi tracks dependencies by whole property, so other certificates may be among
+ * the sources, and `looksRight` picks from several. Undefined if that leaves none or more than one.
+ */
+export function leafOf(
+  from: CertificateSlot,
+  now: Date,
+  looksRight: (facts: CertificateFacts) => boolean,
+): Held | undefined {
+  if (from.value) return heldIn(from, from.value[0]);
+  const sources = (from.sources ?? []).filter(isCertificate);
+  const leaves = sources.filter((source) => !sources.some((other) => signerOf(other) === source));
+  const signed = leaves.filter((leaf) => !isRoot(leaf));
+  const candidates = planned(from, signed.length > 0 ? signed : leaves, now);
+  const chosen =
+    candidates.length === 1 && !from.shared ? candidates : candidates.filter(({ facts }) => looksRight(facts));
+  return chosen.length === 1 ? chosen[0] : undefined;
+}
+
+/** The certificates above a planned one, nearest first, as far as `tls` resources make them. */
+export function signersOf(from: CertificateSlot, leaf: Held | undefined, now: Date): Held[] {
+  const above = (resource?: PolicyResource): PolicyResource[] => {
+    const signer = resource && signerOf(resource);
+    return signer ? [signer, ...above(signer)] : [];
+  };
+  return planned(from, above(leaf?.resource), now);
+}
+
+export function rootsIn(from: CertificateSlot, now: Date): Held[] {
+  return planned(from, (from.sources ?? []).filter(isRoot), now);
+}
+
+export function isSame(a: Held, b: Held): boolean {
+  const identity = ({ facts, resource }: Held): unknown =>
+    facts instanceof Certificate ? facts.fingerprint : resource;
+  return identity(a) === identity(b);
+}
+
+/** Reports a certificate that `tls` resources go into, if their inputs do not tell what it will be. */
+export function unforeseen(from: CertificateSlot, leaf: Held | undefined, hint: string): Finding[] {
+  return from.sources && !leaf ? [unchecked(from, "is not known yet, nor can it be told from its inputs.", hint)] : [];
+}

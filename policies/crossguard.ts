@@ -1,0 +1,106 @@
+/**
+ * Turns a list of rules into CrossGuard policies.
+ *
+ * The SDK decodes every resource afresh for every policy, which on a large stack costs far more than the rules do. So
+ * the first enabled policy, the lead, reads each resource for all of them. The others show the SDK a validator only
+ * while they have findings to hand in, and so each finding still carries its own policy's name and configured level.
+ */
+import type {
+  EnforcementLevel,
+  ReportViolation,
+  ResourceValidation,
+  ResourceValidationPolicy,
+  StackValidation,
+  StackValidationPolicy,
+} from "@pulumi/policy";
+import { hintUrl } from "../core/hints";
+import { Review, type RuleFinding } from "./review";
+import type { Rule } from "./rule";
+import { configProblems, DEFAULT_SETTINGS, SETTINGS_POLICY, SETTINGS_SCHEMA } from "./settings";
+
+export type Entry = readonly [rule: Rule, level: EnforcementLevel];
+export type Policy = ResourceValidationPolicy & Partial<StackValidationPolicy>;
+
+const UNCHECKED_POLICY = "unchecked";
+const WHOLE_STACK = "";
+
+interface Waiting {
+  /** The URN of the resource whose analysis found it, or `WHOLE_STACK`. Analyses may overlap. */
+  readonly during: string;
+  readonly finding: RuleFinding;
+}
+
+export function createPolicies(entries: readonly Entry[], clock: () => Date): Policy[] {
+  const review = new Review(
+    entries.map(([rule]) => rule),
+    clock,
+  );
+  const waiting = new Map<string, Waiting[]>();
+  /** The policies that the SDK has called, in order. It never calls a disabled one. */
+  const enabled: string[] = [];
+  const problems: string[] = [];
+
+  function file(during: string, findings: readonly RuleFinding[]): void {
+    for (const finding of findings) {
+      const { rule, unchecked } = finding;
+      if (unchecked && rule && !enabled.includes(rule.name)) continue;
+      const policy = rule && !unchecked ? rule.name : UNCHECKED_POLICY;
+      waiting.set(policy, [...(waiting.get(policy) ?? []), { during, finding }]);
+    }
+  }
+
+  function run(
+    name: string,
+    during: string,
+    config: () => object,
+    find: () => RuleFinding[],
+    report: ReportViolation,
+  ): void {
+    if (!enabled.includes(name)) {
+      enabled.push(name);
+      problems.push(...configProblems(name, { ...config() }));
+      if (name === SETTINGS_POLICY) review.settings = { ...DEFAULT_SETTINGS, ...config() };
+    }
+    if (name === enabled[0]) {
+      for (const problem of problems.splice(0)) report(`The policy pack's config is wrong at ${problem}`);
+      file(during, find());
+    }
+    const mine = waiting.get(name);
+    if (!mine) return;
+    const others = mine.filter((item) => item.during !== during);
+    if (others.length > 0) waiting.set(name, others);
+    else waiting.delete(name);
+    for (const item of mine) if (item.during === during) report(wording(item.finding), item.finding.urn);
+  }
+
+  function policy(name: string, description: string, enforcementLevel: EnforcementLevel): Policy {
+    const isNeeded = (): boolean => name === enabled[0] || waiting.has(name) || !enabled.includes(name);
+    const onResource: ResourceValidation = (args, report) =>
+      run(name, args.urn, args.getConfig, () => review.resource(args), report);
+    const onStack: StackValidation = (args, report) =>
+      run(name, WHOLE_STACK, args.getConfig, () => review.stack(args.resources), report);
+    return {
+      name,
+      description,
+      enforcementLevel,
+      ...(name === SETTINGS_POLICY && { configSchema: SETTINGS_SCHEMA }),
+      get validateResource(): ResourceValidation[] {
+        return isNeeded() ? [onResource] : [];
+      },
+      get validateStack(): StackValidation | undefined {
+        return isNeeded() ? onStack : undefined;
+      },
+    };
+  }
+
+  return [
+    policy(SETTINGS_POLICY, "The pack's settings are valid.", "mandatory"),
+    ...entries.map(([rule, level]) => policy(rule.name, rule.description, level)),
+    policy(UNCHECKED_POLICY, "Everything that the pack stands for could be checked.", "advisory"),
+  ];
+}
+
+function wording({ message, hint, unchecked, rule }: RuleFinding): string {
+  const prefix = unchecked ? `Not checked${rule ? ` by ${rule.name}` : ""}: ` : "";
+  return `${prefix}${message}${hint ? ` See ${hintUrl(hint)}` : ""}`;
+}

@@ -1,0 +1,2 @@
+runtime: nodejs
+description: Linkerd's high-availability checks, before anything is applied

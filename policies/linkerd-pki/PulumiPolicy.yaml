@@ -1,0 +1,2 @@
+runtime: nodejs
+description: Linkerd's certificate checks, before anything is applied

@@ -1,0 +1,46 @@
+/** What each pack holds, and at which level. */
+import type { Entry } from "./crossguard";
+import { certificateExpiry } from "./rules/certificate-expiry";
+import { controlPlaneExempt } from "./rules/control-plane-exempt";
+import { controlPlaneReplicas } from "./rules/control-plane-replicas";
+import { haDisruption } from "./rules/ha-disruption";
+import { haFailurePolicy } from "./rules/ha-failure-policy";
+import { identityConfig } from "./rules/identity-config";
+import { issuerCertificate } from "./rules/issuer-certificate";
+import { kubeSystemExempt } from "./rules/kube-system-exempt";
+import { policyValidatorKey } from "./rules/policy-validator-key";
+import { serverSideApply } from "./rules/server-side-apply";
+import { systemNamespaceNotOwned } from "./rules/system-namespace-not-owned";
+import { trustAnchors } from "./rules/trust-anchors";
+import { trustBundleCopies } from "./rules/trust-bundle-copies";
+import { webhookBackend } from "./rules/webhook-backend";
+import { webhookCertificates } from "./rules/webhook-certificates";
+import { webhookConfigurations } from "./rules/webhook-configurations";
+import { webhookOrdering } from "./rules/webhook-ordering";
+
+const HA: readonly Entry[] = [
+  [kubeSystemExempt, "mandatory"],
+  [controlPlaneExempt, "mandatory"],
+  [controlPlaneReplicas, "mandatory"],
+  [systemNamespaceNotOwned, "mandatory"],
+  [serverSideApply, "mandatory"],
+  [webhookConfigurations, "mandatory"],
+  [haFailurePolicy, "advisory"],
+  [haDisruption, "advisory"],
+  [webhookBackend, "advisory"],
+  [webhookOrdering, "advisory"],
+];
+
+const PKI: readonly Entry[] = [
+  [identityConfig, "mandatory"],
+  [trustAnchors, "mandatory"],
+  [issuerCertificate, "mandatory"],
+  [trustBundleCopies, "mandatory"],
+  [webhookCertificates, "mandatory"],
+  [policyValidatorKey, "mandatory"],
+  // Linkerd's own guides use certificates that last a day or two.
+  [certificateExpiry, "advisory"],
+];
+
+export const PACKS = { "linkerd-ha": HA, "linkerd-pki": PKI, linkerd: [...HA, ...PKI] } as const;
+export type PackName = keyof typeof PACKS;

@@ -1,0 +1,43 @@
+import { HINTS, webhookHints } from "../../core/hints";
+import { count } from "../../core/problems";
+import { DAY, describeDuration, rfc3339 } from "../../core/time";
+import { identityOf } from "../certificates/identity";
+import { servingOf } from "../certificates/serving";
+import { certificatesIn, type CertificateSlot, type Held } from "../certificates/slots";
+import { type Finding, type Rule, violation } from "../rule";
+import type { View } from "../stack/install";
+
+export const certificateExpiry: Rule = {
+  name: "certificate-expiry",
+  description: "No certificate is close to its end.",
+  *check(install) {
+    const { view } = install;
+    const { anchors, certificate, issuer } = identityOf(install);
+    yield* expiring(inDate(anchors, view), view, HINTS.anchorExpiry);
+    yield* expiring(wholeFile(certificate, issuer, view), view, HINTS.issuerExpiry);
+    for (const { webhook, certificate, leaf, bundles } of servingOf(install)) {
+      const held = [...wholeFile(certificate, leaf, view), ...inDate(bundles.flatMap(certificatesIn), view)];
+      yield* expiring(held, view, webhookHints(webhook).expiry);
+    }
+  },
+};
+
+/** Other rules block these once they have expired. */
+function inDate(certificates: readonly Held[], { now }: View): Held[] {
+  return certificates.filter(({ facts }) => facts.notAfter >= now);
+}
+
+function wholeFile(file: CertificateSlot | undefined, leaf: Held | undefined, view: View): Held[] {
+  return file && leaf ? [...inDate([leaf], view), ...certificatesIn(file).slice(1)] : [];
+}
+
+function expiring(certificates: readonly Held[], { now, settings }: View, hint: string): Finding[] {
+  return certificates.flatMap((held) => {
+    const { notAfter } = held.facts;
+    const left = notAfter.getTime() - now.getTime();
+    if (left >= settings.expiryWarningDays * DAY) return [];
+    const end = held.resource ? `lasts ${describeDuration(left)}` : `ends on ${rfc3339(notAfter)}`;
+    const fix = "Renew it, or lower settings.expiryWarningDays if it is short-lived on purpose.";
+    return violation(held, `${end}, so it has under ${count(settings.expiryWarningDays, "day")} left. ${fix}`, hint);
+  });
+}

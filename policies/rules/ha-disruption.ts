@@ -1,0 +1,31 @@
+import { type LabelSelector, selects } from "../../core/selectors";
+import { type Rule, violation } from "../rule";
+import { podLabels } from "../stack/reach";
+import { at, isKnown, listAt } from "../stack/unknown";
+
+export const haDisruption: Rule = {
+  name: "ha-disruption",
+  description: "Under high availability, draining or losing one node cannot stop every replica of a component.",
+  *check(install) {
+    if (install.highAvailability !== true || !install.view.complete) return;
+    const selectors = install.cluster
+      .filter(({ kind, namespace }) => kind === "PodDisruptionBudget" && namespace === install.namespace)
+      .map(({ body }) => at(body, "spec", "selector"));
+
+    for (const deployment of install.deployments) {
+      const labels = podLabels(deployment);
+      if (!labels || deployment.owners.length === 0) continue;
+      if (
+        !selectors.some((selector) => selector && (!isKnown(selector) || selects(selector as LabelSelector, labels)))
+      ) {
+        const fix = "Add one, or set the chart's enablePodDisruptionBudget.";
+        yield* violation(deployment, `has no PodDisruptionBudget under high availability. ${fix}`);
+      }
+      const pod = at(deployment.body, "spec", "template", "spec");
+      if (!at(pod, "affinity", "podAntiAffinity") && listAt(pod, "topologySpreadConstraints").length === 0) {
+        const fix = "Add podAntiAffinity, or set the chart's enablePodAntiAffinity.";
+        yield* violation(deployment, `may run all of its replicas on one node. ${fix}`);
+      }
+    }
+  },
+};

@@ -1,0 +1,20 @@
+import { KUBE_SYSTEM } from "../../core/names";
+import { type Rule, violation } from "../rule";
+
+const FIX =
+  "Use a NamespacePatch. If it is deployed already, first take it out of the state with `pulumi state delete`.";
+const EXPORT_FIX =
+  "Annotate it with kustomize.toolkit.fluxcd.io/prune: disabled and kustomize.toolkit.fluxcd.io/ssa: merge.";
+
+export const systemNamespaceNotOwned: Rule = {
+  name: "system-namespace-not-owned",
+  description: "The stack patches kube-system, and never owns it.",
+  *check(install) {
+    for (const { resource, via } of install.namespaceObject(KUBE_SYSTEM)?.owners ?? []) {
+      yield* violation(
+        { urn: resource.urn, title: `Namespace ${KUBE_SYSTEM}` },
+        `is owned by ${via ?? `"${resource.name}"`}, so removing that would try to delete it. ${via ? EXPORT_FIX : FIX}`,
+      );
+    }
+  },
+};

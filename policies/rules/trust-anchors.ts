@@ -1,0 +1,16 @@
+import { anchorAlgorithmFault, validityFault } from "../../core/certificate-faults";
+import { HINTS } from "../../core/hints";
+import { identityOf } from "../certificates/identity";
+import { type Rule, violation } from "../rule";
+
+export const trustAnchors: Rule = {
+  name: "trust-anchors",
+  description: "Every trust anchor uses an algorithm that Linkerd supports, and is in date.",
+  judgesArgs: true,
+  *check(install) {
+    for (const anchor of identityOf(install).anchors) {
+      yield* violation(anchor, anchorAlgorithmFault(anchor.facts, install.version), HINTS.anchorAlgorithm);
+      yield* violation(anchor, validityFault(anchor.facts, install.view.now), HINTS.anchorValidity);
+    }
+  },
+};

@@ -1,0 +1,81 @@
+/** What this package's components say through their args, before any of their children exists. */
+import * as names from "../../core/names";
+import { readable, readPem, writePem } from "../../core/pem";
+import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/version";
+import { PROXY_INJECTOR, secretOf, type WebhookArgs, webhookConfiguration, webhooksOf } from "../../core/webhooks";
+import type { Declaration } from "./objects";
+import { COMPONENT_PREFIX, type Resource } from "./resources";
+import { at, type Fields, fieldsAt, isKnown, listAt, textAt } from "./unknown";
+
+export const MESH = `${COMPONENT_PREFIX}Mesh`;
+export const CONTROL_PLANE = `${COMPONENT_PREFIX}ControlPlane`;
+export const ADMISSION_WEBHOOKS = `${COMPONENT_PREFIX}AdmissionWebhooks`;
+export const FLUX_EXPORT = `${COMPONENT_PREFIX}FluxExport`;
+
+/** The version that a component installs, with its default. Undefined for those that take none. */
+export function declaredVersion({ type, props }: Resource): string | undefined {
+  const hasDefault = props.linkerdVersion === undefined && [MESH, CONTROL_PLANE, ADMISSION_WEBHOOKS].includes(type);
+  return hasDefault ? DEFAULT_VERSION : textAt(props, "linkerdVersion");
+}
+
+/** Whether the component says that the chart is installed by something else. */
+export function leavesControlPlaneOut({ type, props }: Resource): boolean {
+  return type === MESH && at(props, "controlPlane", "enabled") === false;
+}
+
+type Add = (kind: string, name: string, fields: Fields, isPatch?: boolean) => void;
+
+/** The objects that a component's args decide. Judging them stops a bad `Mesh` before its first child is made. */
+export function promisedDeclarations(resource: Resource): Declaration[] {
+  const { type, props } = resource;
+  const version = parseVersion(declaredVersion(resource) ?? "");
+  if (!version || (type !== MESH && type !== CONTROL_PLANE)) return [];
+  const namespace = textAt(props, "namespace") ?? names.DEFAULT_NAMESPACE;
+  const declarations: Declaration[] = [];
+  const via = `the args of ${type.slice(COMPONENT_PREFIX.length)} "${resource.name}"`;
+  const add: Add = (kind, name, fields, isPatch = true) =>
+    declarations.push({ resource, kind, isPatch, via, body: { metadata: { name, namespace }, ...fields } });
+
+  const replicas = at(type === MESH ? props.controlPlane : props, "values", "controllerReplicas");
+  if (replicas !== undefined && !leavesControlPlaneOut(resource)) {
+    for (const name of names.CONTROL_PLANE_DEPLOYMENTS) add("Deployment", name, { spec: { replicas } });
+  }
+  if (type !== MESH) return declarations;
+  addSupplied(props, version, add);
+
+  const settings = at(props, "webhooks", PROXY_INJECTOR.id);
+  if (at(props, "webhooks", "enabled") !== false && isKnown([settings, props.exemptNamespaces])) {
+    const context = { namespace, version, highAvailability: props.highAvailability === true };
+    const injector = webhookConfiguration(PROXY_INJECTOR, context, settings as WebhookArgs | undefined);
+    add(injector.kind, injector.metadata.name, injector, false);
+    const exempt = props.exemptNamespaces === undefined ? [names.KUBE_SYSTEM] : listAt(props, "exemptNamespaces");
+    for (const name of [namespace, ...exempt.map(String)]) {
+      add("Namespace", name, { metadata: { name, labels: { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE } } });
+    }
+  }
+  return declarations;
+}
+
+/** Certificates that the user supplies, as the components would write them. They refuse what cannot be read. */
+function addSupplied(props: Fields, version: LinkerdVersion, add: Add): void {
+  const certificates = (owner: unknown): string | undefined =>
+    readable(() =>
+      readPem(textAt(owner, "certPem") ?? "")
+        .map(writePem)
+        .join("\n"),
+    );
+  const addSecret = (name: string, { certificate }: names.SecretLayout, owner: unknown): void => {
+    const pem = certificates(owner);
+    if (pem) add("Secret", name, { stringData: { [certificate]: pem } });
+  };
+  addSecret(names.ISSUER_SECRET, names.TLS_LAYOUT, props.issuer);
+  for (const webhook of webhooksOf(version)) {
+    const secret = secretOf(webhook, version);
+    addSecret(secret.name, secret, at(props, "webhookCertificates", webhook.id));
+  }
+  // A bundle that lacks its generated roots would seem not to hold the issuer's.
+  const roots = Object.values(fieldsAt(props, "trustAnchors", "authorities")).map(certificates);
+  if (roots.length > 0 && !roots.includes(undefined)) {
+    add("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, { data: { [names.TRUST_ROOTS_KEY]: roots.join("\n") } });
+  }
+}

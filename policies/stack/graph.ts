@@ -1,0 +1,40 @@
+/** Questions about parents and dependencies. Only a stack policy is told these. */
+import type { PolicyResource } from "@pulumi/policy";
+
+const RENDERS_OBJECTS = /^kubernetes:(helm\.sh\/v\d:Chart|yaml(\/v2)?:Config(File|Group)|kustomize(\/v2)?:Directory)$/;
+
+export class Graph {
+  private readonly byUrn: Map<string, PolicyResource>;
+
+  constructor(private readonly resources: readonly PolicyResource[]) {
+    this.byUrn = new Map(resources.map((resource) => [resource.urn, resource]));
+  }
+
+  /** The resources whose outputs went into these top-level properties. */
+  sourcesOf(urn: string, properties: readonly string[]): PolicyResource[] {
+    const sources = this.byUrn.get(urn)?.propertyDependencies ?? {};
+    return [...new Set(properties.flatMap((property) => sources[property] ?? []))];
+  }
+
+  /** Whether `later` waits for `earlier`, through any dependencies of its own or of its parents. */
+  waitsFor(later: string, earlier: string): boolean {
+    // To depend on a component is to depend on everything in it.
+    const targets = new Set(lineage(this.byUrn.get(earlier)));
+    const waiting = new Set(lineage(this.byUrn.get(later)));
+    for (const { dependencies } of waiting) {
+      if (dependencies.some((dependency) => targets.has(dependency))) return true;
+      for (const resource of dependencies.flatMap(lineage)) waiting.add(resource);
+    }
+    return false;
+  }
+
+  /** Charts and YAML groups with no children: one unknown input makes them render nothing. */
+  unrendered(): PolicyResource[] {
+    const parents = new Set(this.resources.map(({ parent }) => parent));
+    return this.resources.filter((resource) => !parents.has(resource) && RENDERS_OBJECTS.test(resource.type));
+  }
+}
+
+function lineage(resource: PolicyResource | undefined): PolicyResource[] {
+  return resource ? [resource, ...lineage(resource.parent)] : [];
+}

@@ -1,0 +1,133 @@
+/** One installation of Linkerd, as far as the stack shows it. This is what every rule judges. */
+import { isRecord } from "../../core/manifest";
+import * as names from "../../core/names";
+import { type LinkerdVersion, parseVersion } from "../../core/version";
+import type { Webhook } from "../../core/webhooks";
+import type { Settings } from "../settings";
+import { declaredVersion } from "./components";
+import type { Graph } from "./graph";
+import { type Declaration, mergeObjects, type StackObject, UNKNOWN_NAME } from "./objects";
+import { isLinkerdObject, type Resource, webhookServedBy } from "./resources";
+import { at, type Fields, fieldsAt, listAt, textAt, UNKNOWN, type Unknown } from "./unknown";
+
+/** How much of the stack can be seen, and what to judge it by. */
+export interface View {
+  /** False while resources are still arriving. An object that is absent may then yet come. */
+  readonly complete: boolean;
+  readonly graph?: Graph;
+  readonly settings: Settings;
+  readonly now: Date;
+  /** This package's components around a resource. */
+  componentsOf(urn: string): Resource[];
+}
+
+export interface Configuration {
+  readonly webhook: Webhook;
+  readonly object: StackObject;
+  readonly entries: readonly unknown[];
+}
+
+const FIRST_MINOR_WITH_HA_FLAG = 14;
+
+export class Install {
+  readonly configurations: readonly Configuration[];
+  readonly components: readonly Resource[];
+  readonly linkerdConfig: StackObject | undefined;
+  /** The chart's values, from `linkerd-config`. */
+  readonly values: Fields | Unknown | undefined;
+
+  constructor(
+    readonly namespace: string,
+    /** Linkerd's own objects. */
+    readonly objects: readonly StackObject[],
+    /** Those, and whatever else the stack has in the same cluster. */
+    readonly cluster: readonly StackObject[],
+    readonly view: View,
+  ) {
+    this.configurations = objects.flatMap((object) => {
+      const webhook = webhookServedBy(object.kind, object.body);
+      return webhook ? [{ webhook, object, entries: listAt(object.body, "webhooks") }] : [];
+    });
+    this.components = [...new Set(objects.flatMap(({ urn }) => view.componentsOf(urn)))];
+    this.linkerdConfig = this.find("ConfigMap", names.LINKERD_CONFIG_MAP);
+    this.values = readValues(at(this.linkerdConfig?.data, "values"));
+  }
+
+  find(kind: string, name: string): StackObject | undefined {
+    return this.objects.find((object) => object.kind === kind && object.name === name);
+  }
+
+  namespaceObject(name: string): StackObject | undefined {
+    return this.cluster.find((object) => object.kind === "Namespace" && object.name === name);
+  }
+
+  configurationsOf(webhook: Webhook): Configuration[] {
+    return this.configurations.filter((configuration) => configuration.webhook === webhook);
+  }
+
+  get deployments(): StackObject[] {
+    return names.CONTROL_PLANE_DEPLOYMENTS.flatMap((name) => this.find("Deployment", name) ?? []);
+  }
+
+  /** The oldest that the stack or the settings name, since older versions ask for more. */
+  get version(): LinkerdVersion | undefined {
+    const createdBy = this.objects.map(({ body }) => textAt(body, "metadata", "annotations", "linkerd.io/created-by"));
+    return [
+      textAt(this.values, "linkerdVersion"),
+      ...createdBy.map((text) => text?.split(" ").at(-1)),
+      ...this.components.map(declaredVersion),
+      this.view.settings.linkerdVersion,
+    ]
+      .flatMap((text) => parseVersion(text ?? "") ?? [])
+      .sort((a, b) => a.minor - b.minor || (a.edge ?? "").localeCompare(b.edge ?? "", "en", { numeric: true }))[0];
+  }
+
+  get highAvailability(): boolean | Unknown {
+    const declared = this.components.filter(declaredVersion).map(({ props }) => props.highAvailability);
+    const flag = at(this.values, "highAvailability");
+    if ([this.view.settings.highAvailability, flag, ...declared].includes(true)) return true;
+    if (declared.length > 0) return false;
+    if (flag === UNKNOWN) return UNKNOWN;
+    // Older HA values carry no flag. They alone fail closed.
+    const predatesFlag = (this.version?.minor ?? Infinity) < FIRST_MINOR_WITH_HA_FLAG;
+    return predatesFlag && at(this.values, "webhookFailurePolicy") === "Fail";
+  }
+}
+
+/** The installations among one cluster's declarations: one for each control-plane namespace. */
+export function installsOf(declarations: readonly Declaration[], view: View): Install[] {
+  const cluster = mergeObjects(declarations);
+  const linkerd = cluster.filter(({ kind, body }) => isLinkerdObject(kind, body));
+  const namespaces = [...new Set(linkerd.flatMap((object) => controlPlaneNamespace(object) ?? []))];
+  if (linkerd.length > 0 && namespaces.length === 0) namespaces.push(names.DEFAULT_NAMESPACE);
+  return namespaces.map((namespace) => {
+    const objects = linkerd.filter((object) => (controlPlaneNamespace(object) ?? namespaces[0]) === namespace);
+    return new Install(namespace, objects, cluster, view);
+  });
+}
+
+function controlPlaneNamespace({ namespace, body }: StackObject): string | undefined {
+  const target = at(body, "webhooks", 0, "clientConfig", "service", "namespace");
+  return namespace ?? (target === UNKNOWN ? UNKNOWN_NAME : textAt(target));
+}
+
+const parsedValues = new Map<string, Fields | undefined>();
+
+function readValues(text: unknown): Fields | Unknown | undefined {
+  if (typeof text !== "string") return text as Fields | Unknown | undefined;
+  if (!parsedValues.has(text)) parsedValues.set(text, parseValues(text));
+  return parsedValues.get(text);
+}
+
+function parseValues(text: string): Fields | undefined {
+  // Loaded here because most stacks have no linkerd-config, and loading it is a visible share of a preview.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const yaml = require("yaml") as typeof import("yaml");
+  try {
+    const values: unknown = yaml.parse(text, { logLevel: "error", uniqueKeys: false });
+    // Up to 2.9 most values stood under `global`.
+    return isRecord(values) ? { ...values, ...fieldsAt(values, "global") } : undefined;
+  } catch {
+    return undefined;
+  }
+}
