@@ -52,3 +52,26 @@ export interface ServingCertificatesArgs {
   readonly spValidator?: KeyPairArgs;
   readonly policyValidator?: KeyPairArgs;
 }
+
+/** Renewal by cert-manager, for people who do not run `pulumi up` on a schedule. */
+export interface CertManagerArgs {
+  /** Puts two intermediate CAs into the cluster, with their keys, for cert-manager to sign with. Default: false. */
+  readonly enabled?: boolean;
+}
+
+/** Which Linkerd a component serves. */
+export interface LinkerdArgs {
+  /** Linkerd's namespace. Default: `linkerd`. */
+  readonly namespace?: string;
+  /** A milestone from `"2.8"` to `"2.20"`, or a release such as `stable-2.14.10` or `edge-26.8.3`. Default: `"2.20"`. */
+  readonly linkerdVersion?: string;
+  /** Takes over objects that exist already. Default: false, which reports them before anything changes. */
+  readonly adopt?: boolean;
+}
+
+/** What the components that issue certificates share. */
+export interface IssuingArgs extends LinkerdArgs {
+  readonly certManager?: CertManagerArgs;
+  /** How long a pod may take to see a changed Secret or ConfigMap. Rotation steps wait this long. Default: 180. */
+  readonly propagationSeconds?: number;
+}

@@ -39,3 +39,7 @@ export function toBase64(text: string): string {
 export function fromBase64(encoded: string): string {
   return Buffer.from(encoded, "base64").toString();
 }
+
+export function coreRef(kind: "Secret" | "ConfigMap" | "Namespace", name: string, namespace?: string): ObjectRef {
+  return { apiVersion: "v1", kind, metadata: { name, ...(namespace !== undefined && { namespace }) } };
+}

@@ -1,4 +1,4 @@
-import { type Manifest, toBase64 } from "./manifest";
+import { type Manifest, type ObjectRef, toBase64 } from "./manifest";
 import * as names from "./names";
 import { type LabelSelector, narrow, type SelectorRequirement } from "./selectors";
 import { has, type LinkerdVersion, type Since } from "./version";
@@ -47,7 +47,7 @@ const SINCE = {
   authorizationPolicies: { stable: "2.12", edge: "22.3.5" },
   httpRoutes: { stable: "2.12", edge: "22.7.1" },
   everyPolicyVersion: { stable: "2.14.1", edge: "23.9.1" },
-  gatewayRoutes: { stable: "2.15", edge: "23.10.1" },
+  gatewayRoutes: { stable: "2.15", edge: "23.9.4" },
   injectorTimeout: { stable: "2.15", edge: "24.2.3" },
   namespacedScope: { stable: "2.16", edge: "24.3.5" },
   grpcRoutes: { stable: "2.16", edge: "24.6.4" },
@@ -87,6 +87,7 @@ export function labelsOf(webhook: Webhook, version: LinkerdVersion, namespace: s
   return { [names.COMPONENT_LABEL]: component, [names.CONTROL_PLANE_NS_LABEL]: namespace };
 }
 
+/** The requests that a webhook sees, in the form of Kubernetes' `RuleWithOperations`. */
 export interface AdmissionRule {
   operations: string[];
   apiGroups: string[];
@@ -166,6 +167,17 @@ export interface WebhookArgs {
   readonly namespaceSelector?: LabelSelector;
   /** Narrows the objects that the webhook sees. It adds to Linkerd's exclusions and cannot remove them. */
   readonly objectSelector?: LabelSelector;
+  /** Replaces the rules of `linkerdVersion`. Only for a chart newer than this package: the refusal prints them. */
+  readonly rules?: AdmissionRule[];
+}
+
+/** Settings for the webhook configurations. */
+export interface WebhooksArgs {
+  /** False leaves the configurations to a chart that is installed elsewhere, through `helmValues`. Default: true. */
+  readonly enabled?: boolean;
+  readonly proxyInjector?: WebhookArgs;
+  readonly spValidator?: WebhookArgs;
+  readonly policyValidator?: WebhookArgs;
 }
 
 /** One entry of a configuration's `webhooks`. */
@@ -195,6 +207,10 @@ export function defaultFailurePolicy(highAvailability: boolean): FailurePolicy {
   return highAvailability ? FailurePolicy.Fail : FailurePolicy.Ignore;
 }
 
+export function configurationRef({ kind, configuration }: Webhook): ObjectRef {
+  return { apiVersion: ADMISSION_API, kind, metadata: { name: configuration } };
+}
+
 /** A webhook's whole configuration object. `caBundlePem` is PEM text; it is encoded here, once. */
 export function webhookConfiguration(
   webhook: Webhook,
@@ -221,7 +237,7 @@ export function webhookConfiguration(
         failurePolicy: settings.failurePolicy ?? defaultFailurePolicy(highAvailability),
         namespaceSelector: narrow(exclusions.namespaces, settings.namespaceSelector),
         ...(objectSelector && { objectSelector }),
-        rules: rulesOf(webhook, version),
+        rules: settings.rules ?? rulesOf(webhook, version),
         sideEffects: "None",
         ...(timeoutSeconds !== undefined && { timeoutSeconds }),
       },

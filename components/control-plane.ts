@@ -1,0 +1,131 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { PLACEHOLDER_HASH, PLACEHOLDERS, withBundles } from "../core/chart-objects";
+import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/chart-source";
+import { type Bundles, chartValues, contextOf } from "../core/chart-values";
+import { coreRef } from "../core/manifest";
+import { LINKERD_CONFIG_MAP, TRUST_ROOT_ANNOTATION } from "../core/names";
+import { FORCE } from "../core/ownership";
+import { controlPlaneSchema } from "../core/schemas";
+import type { WebhooksArgs } from "../core/webhooks";
+import { sha256 } from "../core/x509";
+import type { LinkerdArgs } from "./args";
+import { importing, refuseExisting } from "./internal/adoption";
+import { locateChart, postRenderer, stackSeed } from "./internal/charts";
+import { installCrds } from "./internal/crds";
+import { checkedArgs, checkedBundle } from "./internal/inputs";
+import { annotated, gated, patchObject, requirePatches } from "./internal/objects";
+import { type ObjectSpec, Scope } from "./internal/scope";
+
+/** Where Linkerd's charts come from, and how they are installed. */
+export interface ChartArgs {
+  /** A repository URL (`https://` or `oci://`), or a folder that holds both charts. Default: Linkerd's own repository. */
+  readonly charts?: string;
+  /** The charts' version in the repository. Default: the one that was published for `linkerdVersion`. */
+  readonly chartVersion?: string;
+  /** The version of `linkerd-crds`, where it differs from `chartVersion`. */
+  readonly crdsChartVersion?: string;
+  /** More values for `linkerd-control-plane`: plain data, with no Outputs. One that contradicts ours is refused. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
+  readonly values?: Record<string, any>;
+  /** Installs the Gateway API's route CRDs. Default: only if the cluster does not have them from elsewhere. */
+  readonly gatewayApi?: boolean;
+  /** Keeps Linkerd's CRDs, and with them every policy object, on `destroy`. Default: true. */
+  readonly retainCrds?: boolean;
+}
+
+export interface ControlPlaneArgs extends LinkerdArgs, ChartArgs {
+  /** From `IdentityIssuer`. A change rolls the control plane. */
+  readonly trustAnchorsPem: pulumi.Input<string>;
+  /** From `WebhookCertificates`. */
+  readonly webhookCaBundlePem: pulumi.Input<string>;
+  /** Default: `cluster.local`. */
+  readonly trustDomain?: string;
+  /** Three replicas, anti-affinity, disruption budgets and resource requests. Default: false. */
+  readonly highAvailability?: boolean;
+  /** The settings that `AdmissionWebhooks` gets, to compare its configurations with the chart's. */
+  readonly webhooks?: WebhooksArgs;
+}
+
+/**
+ * Linkerd's own charts, without their Secrets and webhook configurations. Name the namespace, `IdentityIssuer` and
+ * `WebhookCertificates` in `dependsOn`. `Mesh` does that.
+ */
+export class ControlPlane extends pulumi.ComponentResource {
+  readonly namespace: pulumi.Output<string>;
+
+  constructor(name: string, args: ControlPlaneArgs, opts: pulumi.ComponentResourceOptions = {}) {
+    const subject = `ControlPlane "${name}"`;
+    super("linkerd:index:ControlPlane", name, checkedArgs(subject, controlPlaneSchema, args ?? {}), opts);
+    const { namespace, version, highAvailability } = contextOf(args);
+    const scope = Scope.enter(this, subject, name, opts);
+    requirePatches(scope);
+    const crdsSource = locateChart(scope, CRDS_CHART, version, args);
+    const source = locateChart(scope, CONTROL_PLANE_CHART, version, args);
+    const bundles = {
+      trustAnchorsPem: checkedBundle(subject, "trustAnchorsPem", args.trustAnchorsPem),
+      webhookCaBundlePem: checkedBundle(subject, "webhookCaBundlePem", args.webhookCaBundlePem),
+    };
+
+    const crds = installCrds(scope, this, `${name}-crds`, crdsSource, { ...args, namespace });
+    const config = coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace);
+    if (!args.adopt) refuseExisting(scope, config, false);
+
+    let configData: unknown;
+    const wiring: pulumi.ResourceTransform = ({ custom, props, opts: childOpts }) => {
+      if (!custom) return undefined;
+      const object = annotated(wired(props as ObjectSpec, bundles), FORCE);
+      if (!isLinkerdConfig(object)) return { props: object, opts: childOpts };
+      // New data would delete and recreate it, so after its creation the patch below carries the data.
+      configData = object.data;
+      return { props: object, opts: { ...childOpts, ignoreChanges: ["data"] } };
+    };
+    const given = { ...args, controlPlane: args };
+    const chartOpts = {
+      parent: this,
+      dependsOn: crds,
+      transforms: [wiring, ...(args.adopt ? [importing(scope)] : [])],
+    };
+    const chart = new k8s.helm.v4.Chart(
+      name,
+      {
+        ...source,
+        name: CONTROL_PLANE_CHART,
+        resourcePrefix: name,
+        namespace,
+        values: chartValues(given, PLACEHOLDERS, stackSeed()),
+        postRenderer: postRenderer(given),
+      },
+      gated(scope, pulumi.mergeOptions(chartOpts, { dependsOn: opts.dependsOn }), true),
+    );
+    const data = chart.urn.apply(() => configData);
+    patchObject(scope, `${name}-config`, annotated({ ...config, data }, FORCE), {
+      parent: this,
+      dependsOn: chart,
+      retainOnDelete: true,
+    });
+
+    this.namespace = scope.after(namespace);
+    scope.leave(this);
+    this.registerOutputs({ namespace, highAvailability, linkerdVersion: version.text });
+  }
+}
+
+function isLinkerdConfig({ kind, metadata }: ObjectSpec): boolean {
+  return kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP;
+}
+
+/** A rendered object with the real bundles where the chart put the placeholders, or their hash. */
+export function wired(object: ObjectSpec, bundles: Record<keyof Bundles, pulumi.Output<string>>): ObjectSpec {
+  if (isLinkerdConfig(object)) {
+    const data = object.data as { values: string };
+    return {
+      ...object,
+      data: { ...data, values: pulumi.output(bundles).apply((real) => withBundles(data.values, real)) },
+    };
+  }
+  const spec = object.spec as { template?: ObjectSpec } | undefined;
+  if (spec?.template?.metadata?.annotations?.[TRUST_ROOT_ANNOTATION] !== PLACEHOLDER_HASH) return object;
+  const template = annotated(spec.template, { [TRUST_ROOT_ANNOTATION]: bundles.trustAnchorsPem.apply(sha256) });
+  return { ...object, spec: { ...spec, template } };
+}

@@ -1,0 +1,28 @@
+/** Telling our live objects from other people's. */
+import type { Manifest } from "./manifest";
+
+/** On our Namespace, Secrets and ConfigMap: a random ID that only the owning stack's state has. */
+export const OWNER_ANNOTATION = "linkerd.meshwright.io/owner";
+/** Makes the provider take a field from another manager instead of failing on the conflict. */
+export const FORCE = { "pulumi.com/patchForce": "true" } as const;
+
+interface ManagedFields {
+  manager?: string;
+  time?: string;
+  fieldsV1?: Record<string, unknown>;
+}
+
+export function managersOf(object: Manifest): ManagedFields[] {
+  return (object.metadata.managedFields as ManagedFields[] | undefined) ?? [];
+}
+
+export function isManagedByPulumi(object: Manifest): boolean {
+  return managersOf(object).some(({ manager }) => manager?.startsWith("pulumi-"));
+}
+
+/** Who made an object, for messages. */
+export function makerOf(object: Manifest): string {
+  const release = object.metadata.annotations?.["meta.helm.sh/release-name"];
+  if (isManagedByPulumi(object)) return "another Pulumi stack or component";
+  return release ? `the Helm release ${release}` : (managersOf(object)[0]?.manager ?? "another tool");
+}

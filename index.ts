@@ -1,0 +1,11 @@
+export { AdmissionWebhooks, type AdmissionWebhooksArgs } from "./components/admission-webhooks";
+export type * from "./components/args";
+export { CertificateAuthorities, type CertificateAuthoritiesArgs } from "./components/certificate-authorities";
+export { type ChartArgs, ControlPlane, type ControlPlaneArgs } from "./components/control-plane";
+export { IdentityIssuer, type IdentityIssuerArgs } from "./components/identity-issuer";
+export { Mesh, type MeshArgs, type MeshControlPlaneArgs } from "./components/mesh";
+export { type ExemptionArgs, NamespaceExemption, type NamespaceExemptionArgs } from "./components/namespace-exemption";
+export { WebhookCertificates, type WebhookCertificatesArgs } from "./components/webhook-certificates";
+export { InputError, type Problem } from "./core/problems";
+export type { LabelSelector, SelectorRequirement } from "./core/selectors";
+export { type AdmissionRule, FailurePolicy, type WebhookArgs, type WebhooksArgs } from "./core/webhooks";

@@ -1,0 +1,3 @@
+config:
+  linkerd-mesh:kubeContext: linkerd-dev
+  linkerd-mesh:linkerdVersion: "2.20"

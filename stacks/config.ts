@@ -1,0 +1,55 @@
+/** The stack's config: `Mesh`'s args, and the keys that only a stack has. */
+import { z } from "zod";
+import type { MeshArgs } from "../components/mesh";
+import { type Problem, refuse } from "../core/problems";
+import { meshProblems } from "../core/schemas";
+import { meshFields, structureProblems, when, withRules } from "../core/settings";
+import { problemsOf } from "../core/validate";
+
+export interface StackConfig extends MeshArgs {
+  /** The kubeconfig context of this stack's cluster. */
+  readonly kubeContext: string;
+}
+
+const fields = meshFields.extend({
+  kubeContext: z
+    .string(
+      "name this stack's cluster with `pulumi config set kubeContext NAME`, so that no update goes to whichever is current",
+    )
+    .min(1),
+});
+
+const schema = withRules(fields, meshProblems);
+
+/** Pulumi hands every value over as text. These keys stay text, so that a context called `123` is not a number. */
+const TEXT_KEYS = ["kubeContext", "namespace", "trustDomain", "linkerdVersion"];
+
+function parsed(key: string, text: string): unknown {
+  try {
+    return TEXT_KEYS.includes(key) ? text : JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** YAML reads an unquoted 2.20 as the number 2.2, and 2.10 as 2.1. */
+function lostZeroProblems(version: unknown): Problem[] {
+  const message = `arrived as ${String(version)}, as YAML reads an unquoted ${String(version)}0: write "${String(version)}0", in quotes`;
+  return when(version === "2.1" || version === "2.2", "linkerdVersion", message);
+}
+
+/** Reads and checks all of the project's keys at once. `all` is Pulumi's config, by `project:key`. */
+export function readConfig(project: string, stack: string, all: Readonly<Record<string, string>>): StackConfig {
+  const prefix = `${project}:`;
+  const entries = Object.entries(all)
+    .filter(([key]) => key.startsWith(prefix))
+    .map(([key, text]) => [key.slice(prefix.length), text] as const);
+  const config = Object.fromEntries(entries.map(([key, text]) => [key, parsed(key, text)]));
+
+  const subject = `The config of stack "${stack}"`;
+  refuse(subject, structureProblems(config));
+  const lostZero = lostZeroProblems(config.linkerdVersion);
+  const others = problemsOf(schema, config).filter(({ path }) => !lostZero.some((problem) => problem.path === path));
+  refuse(subject, [...lostZero, ...others]);
+  return config as unknown as StackConfig;
+}
