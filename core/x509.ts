@@ -1,5 +1,5 @@
 import { createHash, type KeyObject, X509Certificate } from "node:crypto";
-import type { AsnType } from "asn1js";
+import type * as Asn1 from "asn1js" with { "resolution-mode": "import" };
 import { PemError, readPem, writePem } from "./pem";
 
 export const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
@@ -144,13 +144,14 @@ const EXTENSIONS_TAG = 3;
 
 function readDetails(der: Buffer): Details {
   // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const asn1 = require("asn1js") as typeof import("asn1js");
-  const parts = (node?: AsnType): AsnType[] => (node instanceof asn1.Constructed ? node.valueBlock.value : []);
-  const oid = (node?: AsnType): string => (node instanceof asn1.ObjectIdentifier ? node.getValue() : "");
+  const asn1 = require("asn1js") as typeof Asn1;
+  const parts = (node?: Asn1.AsnType): Asn1.AsnType[] =>
+    node instanceof asn1.Constructed ? node.valueBlock.value : [];
+  const oid = (node?: Asn1.AsnType): string => (node instanceof asn1.ObjectIdentifier ? node.getValue() : "");
 
   const [body, algorithm] = parts(asn1.fromBER(der).result);
   const [extensions] = parts(parts(body).find(({ idBlock }) => idBlock.tagNumber === EXTENSIONS_TAG));
-  const extension = (id: string): AsnType | undefined => {
+  const extension = (id: string): Asn1.AsnType | undefined => {
     const value = parts(parts(extensions).find((entry) => oid(parts(entry)[0]) === id)).at(-1);
     return value instanceof asn1.OctetString ? asn1.fromBER(value.getValue()).result : undefined;
   };
