@@ -102,7 +102,13 @@ export class Review {
     const charts = graph.unrendered().filter(({ urn }) => /linkerd/i.test(urn.split("::").slice(2).join()));
     const isVague = ({ props }: Resource): boolean =>
       props.manifests === UNKNOWN || listAt(props, "manifests").some((manifest) => !isKnown(headOf(manifest)));
+    const releases = new Set([...this.clusters.values()].flat().map(({ resource }) => resource));
     return [
+      ...[...releases]
+        .filter(({ type, props }) => type === RELEASE && props.postrender)
+        .map(({ urn, name }) =>
+          unchecked({ urn, title: `Release "${name}"` }, "has a post-renderer, whose changes no policy sees."),
+        ),
       ...charts.map(({ urn, name }) =>
         unchecked(
           { urn, title: `"${name}"` },

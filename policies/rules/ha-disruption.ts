@@ -1,7 +1,8 @@
-import { type LabelSelector, selects } from "../../core/selectors";
+import { selects } from "../../core/selectors";
 import { type Rule, violation } from "../rule";
 import { podLabels } from "../stack/reach";
-import { at, isKnown, listAt } from "../stack/unknown";
+import { isSelector } from "../stack/shapes";
+import { at, listAt } from "../stack/unknown";
 
 export const haDisruption: Rule = {
   name: "ha-disruption",
@@ -15,9 +16,7 @@ export const haDisruption: Rule = {
     for (const deployment of install.deployments) {
       const labels = podLabels(deployment);
       if (!labels || deployment.owners.length === 0) continue;
-      if (
-        !selectors.some((selector) => selector && (!isKnown(selector) || selects(selector as LabelSelector, labels)))
-      ) {
+      if (!selectors.some((selector) => selector && (!isSelector(selector) || selects(selector, labels)))) {
         const fix = "Add one, or set the chart's enablePodDisruptionBudget.";
         yield* violation(deployment, `has no PodDisruptionBudget under high availability. ${fix}`);
       }

@@ -5,7 +5,8 @@ import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/v
 import { PROXY_INJECTOR, secretOf, type WebhookArgs, webhookConfiguration, webhooksOf } from "../../core/webhooks";
 import type { Declaration } from "./objects";
 import { COMPONENT_PREFIX, type Resource } from "./resources";
-import { at, type Fields, fieldsAt, isKnown, listAt, textAt } from "./unknown";
+import { isSelector } from "./shapes";
+import { at, type Fields, fieldsAt, isKnown, listAt, merge, textAt, UNKNOWN } from "./unknown";
 
 export const MESH = `${COMPONENT_PREFIX}Mesh`;
 export const CONTROL_PLANE = `${COMPONENT_PREFIX}ControlPlane`;
@@ -44,10 +45,14 @@ export function promisedDeclarations(resource: Resource): Declaration[] {
   addSupplied(props, version, add);
 
   const settings = at(props, "webhooks", PROXY_INJECTOR.id);
-  if (at(props, "webhooks", "enabled") !== false && isKnown([settings, props.exemptNamespaces])) {
+  const isLegible =
+    isKnown([settings, props.exemptNamespaces]) &&
+    [at(settings, "namespaceSelector"), at(settings, "objectSelector")].every(isSelector);
+  if (at(props, "webhooks", "enabled") !== false && isLegible) {
     const context = { namespace, version, highAvailability: props.highAvailability === true };
     const injector = webhookConfiguration(PROXY_INJECTOR, context, settings as WebhookArgs | undefined);
-    add(injector.kind, injector.metadata.name, injector, false);
+    const webhooks = [merge(injector.webhooks[0], { clientConfig: { caBundle: UNKNOWN } })];
+    add(injector.kind, injector.metadata.name, { ...injector, webhooks }, false);
     const exempt = props.exemptNamespaces === undefined ? [names.KUBE_SYSTEM] : listAt(props, "exemptNamespaces");
     for (const name of [namespace, ...exempt.map(String)]) {
       add("Namespace", name, { metadata: { name, labels: { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE } } });

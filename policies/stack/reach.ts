@@ -13,7 +13,8 @@ import {
 import { type LabelSelector, type Labels, requirements } from "../../core/selectors";
 import type { Install } from "./install";
 import { type StackObject, UNKNOWN_NAME } from "./objects";
-import { at, type Fields, fieldsAt, isKnown, UNKNOWN, type Unknown } from "./unknown";
+import { isRuleList, isSelector } from "./shapes";
+import { at, type Fields, fieldsAt, UNKNOWN, type Unknown } from "./unknown";
 
 export type Verdict = boolean | Unknown;
 
@@ -55,7 +56,7 @@ export function reaches(entry: unknown, { namespace, labels, pods }: Target): Ve
   // Each part is tried alone, so that one which rules the call out decides even while another is unknown.
   const passes = (part: keyof Matching): Verdict => {
     const value = at(entry, part);
-    if (!isKnown(value)) return UNKNOWN;
+    if (!(part === "rules" ? isRuleList(value) : isSelector(value))) return UNKNOWN;
     const terms = part === "namespaceSelector" ? requirements(value as LabelSelector) : [];
     const decidable = terms.filter(({ key }) =>
       key === NAMESPACE_NAME_LABEL ? namespace !== UNKNOWN_NAME : at(labels, key) !== UNKNOWN,
