@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { chartValues, contextOf } from "../core/chart-values";
-import { installProblems, safeWebhooks } from "../core/install";
+import { installProblems } from "../core/install";
 import { coreRef } from "../core/manifest";
 import { KUBE_SYSTEM, LINKERD_CONFIG_MAP } from "../core/names";
+import { safeWebhooks } from "../core/safe-webhooks";
 import { meshSchema } from "../core/schemas";
 import { configurationRef, PROXY_INJECTOR, type WebhooksArgs } from "../core/webhooks";
 import { AdmissionWebhooks } from "./admission-webhooks";

@@ -1,27 +1,11 @@
 /** Safety rules for an install as a whole. */
 import type { Manifest } from "./manifest";
-import { DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LABEL } from "./names";
+import { DEFAULT_TRUST_DOMAIN } from "./names";
 import { isManagedByPulumi } from "./ownership";
 import { type Problem, quote } from "./problems";
 import { configuredValue } from "./rotation/live";
-import { narrow, selects } from "./selectors";
 import { when } from "./settings";
-import type { LinkerdVersion } from "./version";
-import { exclusionsOf, PROXY_INJECTOR, type WebhookConfiguration, type WebhooksArgs } from "./webhooks";
-
-/** Before 2.12 only the label keeps the injector out of kube-system. Where we do not set it, exclude it by name. */
-export function safeWebhooks(
-  given: WebhooksArgs = {},
-  version: LinkerdVersion,
-  exempt: readonly string[],
-): WebhooksArgs {
-  const matchExpressions = exclusionsOf(PROXY_INJECTOR, version).namespaces;
-  if (exempt.includes(KUBE_SYSTEM) || !selects({ matchExpressions }, { [NAMESPACE_NAME_LABEL]: KUBE_SYSTEM }))
-    return given;
-  const byName = { key: NAMESPACE_NAME_LABEL, operator: "NotIn", values: [KUBE_SYSTEM] };
-  const namespaceSelector = narrow([byName], given.proxyInjector?.namespaceSelector);
-  return { ...given, proxyInjector: { ...given.proxyInjector, namespaceSelector } };
-}
+import type { WebhookConfiguration } from "./webhooks";
 
 /** Settings that would move a running Linkerd, or rename the identities of one that is being adopted. */
 export function installProblems(
