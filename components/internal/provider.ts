@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { peek } from "./inputs";
+import { ClusterError } from "./cluster";
 import type { Connection } from "./kubeconfig";
 
 export interface ProviderSettings extends Connection {
@@ -29,6 +29,18 @@ export async function providerSettingsOf(resource: pulumi.Resource): Promise<Pro
     return { ...fromConfig, enableServerSideApply };
   }
   // A provider's inputs are Outputs on it at run time, though its types do not say so.
-  const outputs = provider as unknown as Record<string, pulumi.Output<string> | undefined>;
-  return peek(Object.fromEntries(SETTINGS.map((key) => [key, outputs[key]])));
+  const outputs = provider as unknown as Record<string, RawOutput | undefined>;
+  const values = await Promise.all(
+    SETTINGS.map((key) => {
+      // Falling back to the current context would check some other cluster.
+      if (!outputs[key]) throw new ClusterError(`the provider does not show its ${key}`);
+      return outputs[key].promise(true);
+    }),
+  );
+  return pulumi.containsUnknowns(values) ? undefined : Object.fromEntries(SETTINGS.map((key, i) => [key, values[i]]));
+}
+
+/** In a preview `apply` skips a setting that was left out as well as one that is unknown. This tells them apart. */
+interface RawOutput {
+  promise(withUnknowns: true): Promise<unknown>;
 }

@@ -1,0 +1,38 @@
+{{- range $component := list "destination" "identity" "proxy-injector" }}
+{{- $selector := dict "linkerd.io/control-plane-component" $component }}
+{{- $labels := merge (dict "linkerd.io/control-plane-ns" $.Release.Namespace) $selector }}
+{{- $metadata := dict "name" (print "linkerd-" $component) "namespace" $.Release.Namespace "labels" $labels }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{ toJson $metadata }}
+spec:
+  replicas: {{ $.Values.controllerReplicas }}
+  selector: { matchLabels: {{ toJson $selector }} }
+  template:
+    metadata:
+      labels: {{ toJson $labels }}
+      annotations: { linkerd.io/trust-root-sha256: {{ sha256sum $.Values.identityTrustAnchorsPEM | quote }} }
+    spec:
+      {{- if $.Values.enablePodAntiAffinity }}
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: {{ toJson $selector }} } }
+      {{- end }}
+      containers:
+        - name: {{ $component }}
+          image: {{ $.Values.controllerImage }}:{{ $.Values.controllerImageVersion | default $.Values.linkerdVersion }}
+        - name: linkerd-proxy
+          image: example.test/linkerd/proxy
+          env:
+            - name: LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS
+              valueFrom: { configMapKeyRef: { name: linkerd-identity-trust-roots, key: ca-bundle.crt } }
+{{- if $.Values.enablePodDisruptionBudget }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{ toJson $metadata }}
+spec: { maxUnavailable: 1, selector: { matchLabels: {{ toJson $selector }} } }
+{{- end }}
+{{- end }}
