@@ -14,7 +14,7 @@ import type {
   StackValidationPolicy,
 } from "@pulumi/policy";
 import { hintUrl } from "../core/hints";
-import { Review, type RuleFinding } from "./review";
+import { type Host, Review, type RuleFinding } from "./review";
 import type { Rule } from "./rule";
 import { configProblems, DEFAULT_SETTINGS, SETTINGS_POLICY, SETTINGS_SCHEMA } from "./settings";
 
@@ -30,10 +30,10 @@ interface Waiting {
   readonly finding: RuleFinding;
 }
 
-export function createPolicies(entries: readonly Entry[], clock: () => Date): Policy[] {
+export function createPolicies(entries: readonly Entry[], host: Host): Policy[] {
   const review = new Review(
     entries.map(([rule]) => rule),
-    clock,
+    host,
   );
   const waiting = new Map<string, Waiting[]>();
   /** The policies that the SDK has called, in order. It never calls a disabled one. */

@@ -1,8 +1,10 @@
 import { type Policies, PolicyPack } from "@pulumi/policy";
+import { runtime } from "@pulumi/pulumi";
 import { createPolicies } from "./crossguard";
 import { type PackName, PACKS } from "./packs";
 
 /** Starts a pack. A process can serve only one. */
 export function serve(name: PackName): void {
-  new PolicyPack(name, { policies: createPolicies(PACKS[name], () => new Date()) as Policies });
+  const host = { now: () => new Date(), isPreview: runtime.isDryRun };
+  new PolicyPack(name, { policies: createPolicies(PACKS[name], host) as Policies });
 }

@@ -19,7 +19,7 @@ export interface ChainCheck {
 
 export function* chainFindings(check: ChainCheck): Iterable<Finding> {
   const { file, leaf, bundle, now, hint } = check;
-  const above = file.value && bundle.value ? verified(check) : foreseen(check);
+  const above = file.value && (bundle.value || bundle.isEmpty) ? verified(check) : foreseen(check);
   if (!above) {
     const fix = "Sign it with one of those, or add its CA there. Intermediates go after it in the same file.";
     yield* violation(leaf, `is not signed by any certificate in ${bundle.title}. ${fix}`, hint);
@@ -44,7 +44,7 @@ export function* chainFindings(check: ChainCheck): Iterable<Finding> {
 }
 
 function verified({ file, bundle }: ChainCheck): Held[] | undefined {
-  return chainOf(file.value!, bundle.value!)
+  return chainOf(file.value!, bundle.value ?? [])
     ?.slice(1)
     .map((certificate) => heldIn(bundle.value!.includes(certificate) ? bundle : file, certificate));
 }

@@ -95,8 +95,12 @@ const SIGNATURES: Readonly<Record<string, string>> = {
 function algorithmOf(resource: PolicyResource, property: string): string | undefined {
   const pem = textAt(resource.props, property);
   if (pem) return readable(() => keyAlgorithmOf(readPrivateKey(pem).key));
-  const keys = (resource.propertyDependencies[property] ?? []).filter(({ type }) => type === PRIVATE_KEY);
-  const algorithms = new Set(keys.map(generatedAlgorithm));
+  const sources = (resource.propertyDependencies[property] ?? []).filter(isTlsResource);
+  const keys = sources.filter(({ type }) => type === PRIVATE_KEY);
+  // A root or a request also hands on the key that it was given.
+  const algorithms = new Set(
+    keys.length > 0 ? keys.map(generatedAlgorithm) : sources.map((other) => algorithmOf(other, "privateKeyPem")),
+  );
   return algorithms.size === 1 ? [...algorithms][0] : undefined;
 }
 

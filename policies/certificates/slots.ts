@@ -16,6 +16,7 @@ export interface Slot<T> extends Subject {
   readonly value?: T;
   /** It is missing or cannot be read. */
   readonly fault?: string;
+  readonly isEmpty?: boolean;
   /** It is not known yet, and these resources go into it. It is checked in full before it is applied. */
   readonly sources?: readonly PolicyResource[];
   /** The same property carries other objects' certificates too, as the values of a Release do. */
@@ -57,16 +58,13 @@ export const CERTIFICATES = cached(loadCertificates);
 export const PRIVATE_KEY = cached(loadPrivateKey);
 type Reader<T> = (text: string) => Pick<Slot<T>, "value" | "fault">;
 
-/** The properties through which a value can reach an object, whichever resource declares it. */
-const CARRIERS = ["data", "stringData", "webhooks", "values", "manifests"];
-
 export function slot<T>(install: Install, object: StackObject, field: string, text: unknown, read: Reader<T>): Slot<T> {
   const subject = { urn: object.urn, title: `${field} of ${object.title}` };
   if (typeof text === "string") return { ...subject, ...read(text) };
   if (text === CHART_MADE) return { ...subject, chartMade: true };
   if (text === UNKNOWN) {
-    const sources = [...object.owners, ...object.patches].flatMap(
-      ({ resource }) => install.view.graph?.sourcesOf(resource.urn, CARRIERS) ?? [],
+    const sources = [...object.owners, ...object.patches].flatMap(({ resource }) =>
+      install.view.sourcesOf(resource.urn),
     );
     if (sources.some(isTlsResource)) return { ...subject, sources, shared: object.owners.some(({ via }) => via) };
     return { ...subject, hidden: "is not known during this run." };
@@ -75,7 +73,7 @@ export function slot<T>(install: Install, object: StackObject, field: string, te
   if (filler) return { ...subject, hidden: `is left to ${filler}.` };
   // An owner that brings some of its data is not waiting for a patch to bring the rest.
   const isFinal = install.view.complete || (!object.owners.some(isHolder) && Object.keys(object.data).length > 0);
-  return isFinal ? { ...subject, fault: "is missing or empty. Give it the PEM text." } : subject;
+  return isFinal ? { ...subject, isEmpty: true, fault: "is missing or empty. Give it the PEM text." } : subject;
 }
 
 /** One key of a Secret or ConfigMap. */

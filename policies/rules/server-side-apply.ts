@@ -1,26 +1,22 @@
 import { type Rule, violation } from "../rule";
-import { MESH } from "../stack/components";
-import { isHolder } from "../stack/objects";
 
+/**
+ * The provider refuses such a Patch itself whenever it checks one, before a policy is asked. It does not check those
+ * that `--target` leaves out, and so would let the setting change under them.
+ */
 export const serverSideApply: Rule = {
   name: "server-side-apply",
-  description: "Patch resources run under a provider with server-side apply.",
+  description: "Patch resources stand under a provider with server-side apply.",
   *check(install) {
-    // The provider rejects a Patch before any policy sees it, and only after earlier steps have run. So this also looks
-    // for what comes ahead of one: any child of a Mesh, and an object that leaves its data to a patch.
-    const declarations = install.cluster.flatMap(({ owners, patches }) => [...owners, ...patches]);
-    const patched = declarations.filter(
-      (declaration) =>
-        declaration.isPatch ||
-        install.view.componentsOf(declaration.resource.urn).some(({ type }) => type === MESH || isHolder(declaration)),
-    );
-    for (const { urn, provider } of patched.map(({ resource }) => resource)) {
-      if (!provider || provider.serverSideApply) continue;
-      yield* violation(
-        { urn, title: `Provider "${provider.name}"` },
-        "has enableServerSideApply: false, but Linkerd's objects here need Patch resources. Without it a Patch cannot " +
-          "be made, and deleting one deletes the object that it patched. Remove the setting, or use a second provider.",
-      );
+    for (const object of install.cluster) {
+      for (const { urn, provider } of object.patches.map(({ resource }) => resource)) {
+        if (!provider || provider.serverSideApply) continue;
+        yield* violation(
+          { urn, title: object.title },
+          `is patched through the provider "${provider.name}", which has enableServerSideApply: false. Deleting the ` +
+            "Patch would then delete the object itself. Remove the setting, or give the Patch a provider of its own.",
+        );
+      }
     }
   },
 };

@@ -1,6 +1,7 @@
 /** What this package's components say through their args, before any of their children exists. */
 import * as names from "../../core/names";
 import { readable, readPem, writePem } from "../../core/pem";
+import { safeWebhooks } from "../../core/safe-webhooks";
 import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/version";
 import { PROXY_INJECTOR, secretOf, type WebhookArgs, webhookConfiguration, webhooksOf } from "../../core/webhooks";
 import type { Declaration } from "./objects";
@@ -50,11 +51,13 @@ export function promisedDeclarations(resource: Resource): Declaration[] {
     [at(settings, "namespaceSelector"), at(settings, "objectSelector")].every(isSelector);
   if (at(props, "webhooks", "enabled") !== false && isLegible) {
     const context = { namespace, version, highAvailability: props.highAvailability === true };
-    const injector = webhookConfiguration(PROXY_INJECTOR, context, settings as WebhookArgs | undefined);
+    const exempt =
+      props.exemptNamespaces === undefined ? [names.KUBE_SYSTEM] : listAt(props, "exemptNamespaces").map(String);
+    const { proxyInjector } = safeWebhooks({ proxyInjector: settings as WebhookArgs | undefined }, version, exempt);
+    const injector = webhookConfiguration(PROXY_INJECTOR, context, proxyInjector);
     const webhooks = [merge(injector.webhooks[0], { clientConfig: { caBundle: UNKNOWN } })];
     add(injector.kind, injector.metadata.name, { ...injector, webhooks }, false);
-    const exempt = props.exemptNamespaces === undefined ? [names.KUBE_SYSTEM] : listAt(props, "exemptNamespaces");
-    for (const name of [namespace, ...exempt.map(String)]) {
+    for (const name of [namespace, ...exempt]) {
       add("Namespace", name, { metadata: { name, labels: { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE } } });
     }
   }

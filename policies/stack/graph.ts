@@ -3,17 +3,19 @@ import type { PolicyResource } from "@pulumi/policy";
 
 const RENDERS_OBJECTS = /^kubernetes:(helm\.sh\/v\d:Chart|yaml(\/v2)?:Config(File|Group)|kustomize(\/v2)?:Directory)$/;
 
+const CARRIERS = ["data", "stringData", "webhooks", "values"];
+
 export class Graph {
   private readonly byUrn: Map<string, PolicyResource>;
 
-  constructor(private readonly resources: readonly PolicyResource[]) {
+  constructor(readonly resources: readonly PolicyResource[]) {
     this.byUrn = new Map(resources.map((resource) => [resource.urn, resource]));
   }
 
-  /** The resources whose outputs went into these top-level properties. */
-  sourcesOf(urn: string, properties: readonly string[]): PolicyResource[] {
+  /** The resources whose outputs went into the properties that can carry a certificate. */
+  sourcesOf(urn: string): PolicyResource[] {
     const sources = this.byUrn.get(urn)?.propertyDependencies ?? {};
-    return [...new Set(properties.flatMap((property) => sources[property] ?? []))];
+    return [...new Set(CARRIERS.flatMap((property) => sources[property] ?? []))];
   }
 
   /** Whether `later` waits for `earlier`, through any dependencies of its own or of its parents. */

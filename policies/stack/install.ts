@@ -1,4 +1,5 @@
 /** One installation of Linkerd, as far as the stack shows it. This is what every rule judges. */
+import type { PolicyResource } from "@pulumi/policy";
 import { isRecord } from "../../core/manifest";
 import * as names from "../../core/names";
 import { type LinkerdVersion, parseVersion } from "../../core/version";
@@ -19,6 +20,8 @@ export interface View {
   readonly now: Date;
   /** This package's components around a resource. */
   componentsOf(urn: string): Resource[];
+  /** The resources whose outputs may go into the objects that a resource declares. */
+  sourcesOf(urn: string): readonly PolicyResource[];
 }
 
 export interface Configuration {

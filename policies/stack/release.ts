@@ -37,12 +37,17 @@ function versionOf(props: Fields): string | undefined {
   return candidates.find((text) => text !== undefined && parseVersion(text));
 }
 
-/** The chart trims PEM values before it writes them to an object. */
-const trimmed = (value: unknown): unknown => (typeof value === "string" ? value.trim() : value);
+/** The provider leaves a value that is unknown out of a Release's inputs. Which absent ones may be of that kind. */
+export type Omitted = "none" | "certificates" | "any";
 
-export function releaseDeclarations(resource: Resource): Declaration[] {
+export function releaseDeclarations(resource: Resource, omitted: Omitted): Declaration[] {
   const { props } = resource;
   const value = (...path: string[]): unknown => at(props, "values", ...path);
+  /** The chart trims PEM values before it writes them to an object. */
+  const pem = (...path: string[]): unknown => {
+    const text = value(...path) ?? (omitted === "none" ? undefined : UNKNOWN);
+    return typeof text === "string" ? text.trim() : text;
+  };
   const known = versionOf(props);
   const isOldChart = CHART.exec(textAt(props, "chart") ?? "")?.[1] === "linkerd2";
   const version = linkerdVersion(known ?? (isOldChart ? "2.11" : undefined));
@@ -55,40 +60,46 @@ export function releaseDeclarations(resource: Resource): Declaration[] {
     declarations.push({ resource, kind, body, isPatch: false, via: `Release "${resource.name}"` });
   };
 
-  const values = props.values === UNKNOWN ? UNKNOWN : { ...fieldsAt(props, "values"), linkerdVersion: known };
+  const isExternal =
+    value("identity", "externalCA") === true && value("identity", "issuer", "scheme") === names.TLS_LAYOUT.type;
+  const anchors = value("identityTrustAnchorsPEM") ?? (isExternal ? undefined : pem("identityTrustAnchorsPEM"));
+  const extra = { linkerdVersion: known, identityTrustAnchorsPEM: anchors };
+  const values = props.values === UNKNOWN ? UNKNOWN : { ...fieldsAt(props, "values"), ...extra };
   add("ConfigMap", names.LINKERD_CONFIG_MAP, { data: { values } });
   if (isOldChart && value("installNamespace") !== false && typeof namespace === "string") {
     add("Namespace", namespace, { metadata: { labels: { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE } } });
   }
   if (value("identity", "externalCA") !== true) {
-    const bundle = trimmed(value("identityTrustAnchorsPEM"));
+    const bundle = pem("identityTrustAnchorsPEM");
     add("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, { data: { [names.TRUST_ROOTS_KEY]: bundle } });
   }
   if (value("identity", "issuer", "scheme") !== names.TLS_LAYOUT.type) {
-    const pem = (key: string): unknown => trimmed(value("identity", "issuer", "tls", key));
+    const own = (key: string): unknown => pem("identity", "issuer", "tls", key);
     const { certificate, key } = names.LEGACY_LAYOUT;
-    add("Secret", names.ISSUER_SECRET, { stringData: { [certificate]: pem("crtPEM"), [key]: pem("keyPEM") } });
+    add("Secret", names.ISSUER_SECRET, { stringData: { [certificate]: own("crtPEM"), [key]: own("keyPEM") } });
   }
 
+  const replicas = value("controllerReplicas") ?? (omitted === "any" ? UNKNOWN : undefined);
   for (const name of names.CONTROL_PLANE_DEPLOYMENTS) {
     const labels = { [names.COMPONENT_LABEL]: name.replace("linkerd-", "") };
     const affinity = { podAntiAffinity: value("enablePodAntiAffinity") || undefined };
     const template = { metadata: { labels }, spec: { affinity } };
-    add("Deployment", name, { spec: { replicas: value("controllerReplicas"), template } });
+    add("Deployment", name, { spec: { replicas, template } });
     if (value(isOldChart ? "enablePodAntiAffinity" : "enablePodDisruptionBudget")) {
       add("PodDisruptionBudget", name, { spec: { selector: { matchLabels: labels } } });
     }
   }
 
   for (const webhook of webhooksOf(version)) {
-    const pem = (key: string): unknown => trimmed(value(webhook.valuesKey, key)) || CHART_MADE;
+    // Without any values for this webhook, the chart makes up its certificate, key and bundle.
+    const own = (key: string): unknown => (value(webhook.valuesKey) && pem(webhook.valuesKey, key)) || CHART_MADE;
     if (value(webhook.valuesKey, "externalSecret") !== true) {
       const { name, certificate, key } = secretOf(webhook, version);
-      add("Secret", name, { stringData: { [certificate]: pem("crtPEM"), [key]: pem("keyPEM") } });
+      add("Secret", name, { stringData: { [certificate]: own("crtPEM"), [key]: own("keyPEM") } });
     }
     const context = { namespace: String(namespace), version, highAvailability: false };
     const { metadata, webhooks } = webhookConfiguration(webhook, context);
-    const entry = merge(webhooks[0], entryValues(webhook, value, pem("caBundle"), namespace));
+    const entry = merge(webhooks[0], entryValues(webhook, value, own("caBundle"), namespace));
     add(webhook.kind, webhook.configuration, { metadata, webhooks: [entry] });
   }
   return declarations;

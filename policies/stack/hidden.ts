@@ -1,0 +1,45 @@
+/** Parts of a stack that no rule can see into. */
+import type { PolicyResource } from "@pulumi/policy";
+import { isTlsResource } from "../certificates/planned";
+import { type Finding, unchecked } from "../rule";
+import { FLUX_EXPORT } from "./components";
+import type { Graph } from "./graph";
+import type { Omitted } from "./release";
+import { RELEASE, type Resource } from "./resources";
+import { at, isKnown, listAt, snapshot, UNKNOWN } from "./unknown";
+
+/** Which of a Release's values a preview may have left out, going by what they are made from. */
+export function omittedFrom(release: Resource, graph: Graph): Omitted {
+  const isPending = ({ props }: PolicyResource): boolean =>
+    Object.keys(props).length === 0 || !isKnown(snapshot(props));
+  const pending = graph.sourcesOf(release.urn).filter(isPending);
+  if (pending.length === 0) return "none";
+  return pending.every(isTlsResource) ? "certificates" : "any";
+}
+
+export function* hiddenParts(resources: Iterable<Resource>, graph: Graph, isPreview: boolean): Iterable<Finding> {
+  for (const resource of resources) {
+    const { urn, type, name, props } = resource;
+    if (type === RELEASE) {
+      const subject = { urn, title: `Release "${name}"` };
+      if (props.postrender) yield unchecked(subject, "has a post-renderer, whose changes no policy sees.");
+      if (isPreview && omittedFrom(resource, graph) === "any") {
+        yield unchecked(subject, "has values that are not known yet.");
+      }
+    } else if (type === FLUX_EXPORT) {
+      const identities = listAt(props, "manifests").map((object) => [
+        at(object, "kind"),
+        at(object, "metadata", "name"),
+      ]);
+      if (props.manifests === UNKNOWN || !isKnown(identities)) {
+        yield unchecked({ urn, title: `Export "${name}"` }, "has manifests that are not known yet.");
+      }
+    }
+  }
+  // A chart shows a policy no inputs, so only its own name and its parents' types can tell that it is Linkerd's.
+  for (const { urn, name } of graph.unrendered()) {
+    if (!/linkerd/i.test(urn.split("::").slice(2).join())) continue;
+    const reason = "shows no objects, as happens while one of its inputs is unknown. Give it only known values.";
+    yield unchecked({ urn, title: `"${name}"` }, reason);
+  }
+}
