@@ -19,6 +19,7 @@ echo "server=$(kubectl config view -o 'jsonpath={.clusters[0].cluster.server}')"
 echo "nodes=$(kubectl get nodes -o name | wc -l)"
 echo ready
 read status
+[ "$status" = wait ] && sleep 600
 exit $status`;
 
 const USER_SETTINGS = {
@@ -62,22 +63,22 @@ describe("npm run sandbox", () => {
     return { child, exited, output, facts, owner, nothingLeft };
   }
 
-  let original, finished, interrupted, killed;
+  let original, finished, interrupted, orphaned, killed;
   before(async function () {
     if (process.platform !== "linux") this.skip();
     this.timeout(0);
     await ensureToolchain();
     original = stackTexts();
-    [finished, interrupted, killed] = await Promise.all([launch(), launch(), launch()]);
+    [finished, interrupted, orphaned, killed] = await Promise.all([launch(), launch(), launch(), launch()]);
   });
   after(() => started.forEach((child) => child.kill()));
 
   it("gives each of several at once a cluster of its own", () => {
-    const all = [finished, interrupted, killed].map(({ facts }) => facts);
-    assert.equal(new Set(all.map(({ server }) => server)).size, 3);
+    const all = [finished, interrupted, orphaned, killed].map(({ facts }) => facts);
+    assert.equal(new Set(all.map(({ server }) => server)).size, 4);
     assert.deepEqual(
       all.map(({ nodes }) => nodes),
-      ["3", "3", "3"],
+      ["3", "3", "3", "3"],
     );
   });
 
@@ -95,6 +96,13 @@ describe("npm run sandbox", () => {
   it("leaves nothing after Ctrl-C", async () => {
     process.kill(-interrupted.child.pid, "SIGINT");
     await interrupted.nothingLeft();
+  });
+
+  it("leaves nothing once npm has been killed", async () => {
+    // Node closes the input of a child that ends, and the script must not take that as its cue.
+    await new Promise((resolve) => orphaned.child.stdin.write("wait\n", resolve));
+    orphaned.child.kill("SIGKILL");
+    await orphaned.nothingLeft();
   });
 
   it("leaves nothing after SIGKILL, and the stack files as they were", async () => {

@@ -1,0 +1,88 @@
+/** `npm start`: deploys one of the checkout's stacks to a throwaway cluster, and shows the result. */
+import { DEFAULT_NAMESPACE } from "../core/names";
+import { SANDBOX_CHART_VALUES } from "./cluster/network";
+import { runCommand } from "./command";
+import { type DemoOptions, USAGE, parseOptions } from "./demo/options";
+import {
+  type Outputs,
+  type State,
+  describeAdmission,
+  describeChecks,
+  describeExpiries,
+  describeObjects,
+} from "./demo/report";
+import { eventually } from "./eventually";
+import { exitStatus } from "./processes";
+import { PACKS, repoStack } from "./project";
+import { type Sandbox, startSandbox } from "./sandbox";
+import type { Stack } from "./stack";
+import { onPath } from "./toolchain/steps";
+
+const APP_NAMESPACE = "demo";
+
+function section(title: string, lines: readonly string[]): void {
+  console.log(["", title, ...lines.map((line) => `  ${line}`)].join("\n"));
+}
+
+function configure(stack: Stack, { charts, linkerdVersion }: DemoOptions): void {
+  const own = stack.setting<{ values?: object }>("controlPlane");
+  const values = { ...own?.values, ...SANDBOX_CHART_VALUES };
+  stack.configure({
+    controlPlane: charts ? { ...own, enabled: true, charts, gatewayApi: true, values } : { enabled: false },
+    ...(linkerdVersion && { linkerdVersion }),
+  });
+}
+
+/** Shows Pulumi's own progress, warnings and policy results as they come. */
+async function deploy(sandbox: Sandbox, stack: Stack): Promise<void> {
+  const args = ["up", "--yes", "--non-interactive", "--suppress-outputs", ...PACKS];
+  const pulumi = sandbox.spawn("pulumi", args, { cwd: stack.dir, stdio: ["ignore", "inherit", "inherit"] });
+  if ((await exitStatus(pulumi)) !== 0) throw new Error("The deployment failed: Pulumi gives the reason above.");
+}
+
+async function admitPod(sandbox: Sandbox): Promise<string[]> {
+  await sandbox.createNamespace(APP_NAMESPACE);
+  // The API server takes a moment to load a new webhook configuration.
+  const pod = await eventually(async () => {
+    const { injected, message, pod } = await sandbox.admit(APP_NAMESPACE);
+    if (!injected || !pod) throw new Error(`A pod got no proxy: ${message || "the injector was not reached"}`);
+    return pod;
+  });
+  return describeAdmission(pod, sandbox.webhooks.usingRealInjector);
+}
+
+/** Returns whether no check failed. */
+async function check(sandbox: Sandbox, namespace: string): Promise<boolean> {
+  const cli = process.env.LINKERD_CLI || onPath("linkerd");
+  const checks = cli ? await sandbox.linkerdCheck({ cli, namespace }) : undefined;
+  section("linkerd check", checks ? describeChecks(checks) : ["Not run: linkerd is not on PATH."]);
+  return !checks?.some(({ result }) => result === "error");
+}
+
+runCommand(async (command) => {
+  const options = parseOptions(process.argv.slice(2), process.env.INIT_CWD ?? process.cwd());
+  if (options.help) {
+    console.log(USAGE);
+    return 0;
+  }
+
+  console.log("Starting a throwaway cluster: etcd, kube-apiserver and kube-controller-manager on loopback.");
+  const sandbox = await startSandbox();
+  command.defer(sandbox.stop);
+  const stack = await repoStack(sandbox, options.stack);
+  configure(stack, options);
+  console.log(`Deploying the stack ${stack.name} with the policy packs linkerd-ha and linkerd-pki.\n`);
+  await deploy(sandbox, stack);
+
+  const namespace = stack.setting<string>("namespace") ?? DEFAULT_NAMESPACE;
+  const [state, outputs] = await Promise.all([stack.exportState<State>(), stack.outputs<Outputs>()]);
+  section("Deployed", describeObjects(state));
+  if (!options.charts) {
+    section("Left out", ["Linkerd's control plane. To include it: npm start -- --charts <folder or repository URL>"]);
+    await sandbox.webhooks.addServices(namespace);
+  }
+  section("Certificates", describeExpiries(outputs.expiries, new Date()));
+  section("Next step", outputs.nextStep.split("\n"));
+  section("Admission", await admitPod(sandbox));
+  return !options.charts || (await check(sandbox, namespace)) ? 0 : 1;
+});
