@@ -2,6 +2,7 @@
 import { authorityFault, type CertificateFacts, type Fault, validityFault } from "../../core/certificate-faults";
 import { chainOf } from "../../core/x509";
 import { type Finding, violation } from "../rule";
+import { feeding } from "../stack/graph";
 import { isCertificate, isRoot, isTlsResource } from "./planned";
 import { type CertificateSlot, type Held, heldIn, signersOf } from "./slots";
 
@@ -57,6 +58,6 @@ function foreseen({ file, leaf, bundle, now }: ChainCheck): Held[] | undefined {
   const sources = bundle.sources ?? [];
   const isTraced = top && isRoot(top) && sources.some(isCertificate) && sources.every(isTlsResource);
   // A bundle may also take its root from the `caCertPem` of another certificate with the same signer.
-  const related = sources.flatMap((source) => [source, ...(source.propertyDependencies.caCertPem ?? [])]);
+  const related = sources.flatMap((source) => [source, ...feeding(source, "caCertPem")]);
   return isTraced && !related.some((source) => chain.includes(source)) ? undefined : signers;
 }

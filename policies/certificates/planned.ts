@@ -4,6 +4,7 @@ import type { CertificateFacts } from "../../core/certificate-faults";
 import { readable, readPrivateKey } from "../../core/pem";
 import { HOUR, later } from "../../core/time";
 import { ANY_EXTENDED_USAGE, CLIENT_AUTH, keyAlgorithmOf, readCertificates, SERVER_AUTH } from "../../core/x509";
+import { feeding } from "../stack/graph";
 import { at, isKnown, listAt, snapshot, textAt } from "../stack/unknown";
 
 const SELF_SIGNED = "tls:index/selfSignedCert:SelfSignedCert";
@@ -20,7 +21,7 @@ function source(
   property: string,
   wanted: (type: string) => boolean,
 ): PolicyResource | undefined {
-  const found = (resource.propertyDependencies[property] ?? []).filter(({ type }) => wanted(type));
+  const found = feeding(resource, property).filter(({ type }) => wanted(type));
   return found.length === 1 ? found[0] : undefined;
 }
 
@@ -95,7 +96,7 @@ const SIGNATURES: Readonly<Record<string, string>> = {
 function algorithmOf(resource: PolicyResource, property: string): string | undefined {
   const pem = textAt(resource.props, property);
   if (pem) return readable(() => keyAlgorithmOf(readPrivateKey(pem).key));
-  const sources = (resource.propertyDependencies[property] ?? []).filter(isTlsResource);
+  const sources = feeding(resource, property).filter(isTlsResource);
   const keys = sources.filter(({ type }) => type === PRIVATE_KEY);
   // A root or a request also hands on the key that it was given.
   const algorithms = new Set(

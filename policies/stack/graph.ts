@@ -3,6 +3,7 @@ import type { PolicyResource } from "@pulumi/policy";
 
 const RENDERS_OBJECTS = /^kubernetes:(helm\.sh\/v\d:Chart|yaml(\/v2)?:Config(File|Group)|kustomize(\/v2)?:Directory)$/;
 
+const RANDOM_ID = "random:index/randomId:RandomId";
 const CARRIERS = ["data", "stringData", "webhooks", "values"];
 
 export class Graph {
@@ -14,8 +15,8 @@ export class Graph {
 
   /** The resources whose outputs went into the properties that can carry a certificate. */
   sourcesOf(urn: string): PolicyResource[] {
-    const sources = this.byUrn.get(urn)?.propertyDependencies ?? {};
-    return [...new Set(CARRIERS.flatMap((property) => sources[property] ?? []))];
+    const resource = this.byUrn.get(urn);
+    return resource ? [...new Set(CARRIERS.flatMap((property) => feeding(resource, property)))] : [];
   }
 
   /** Whether `later` waits for `earlier`, through any dependencies of its own or of its parents. */
@@ -35,6 +36,15 @@ export class Graph {
     const parents = new Set(this.resources.map(({ parent }) => parent));
     return this.resources.filter((resource) => !parents.has(resource) && RENDERS_OBJECTS.test(resource.type));
   }
+}
+
+/** The resources whose outputs went into one property. */
+export function feeding(resource: PolicyResource, property: string): PolicyResource[] {
+  return (resource.propertyDependencies[property] ?? []).flatMap((source) => {
+    // This package pins each root in the `keepers` of a RandomId, which hands it on unchanged.
+    const kept = source.type === RANDOM_ID ? feeding(source, "keepers") : [];
+    return kept.length > 0 ? kept : [source];
+  });
 }
 
 function lineage(resource: PolicyResource | undefined): PolicyResource[] {
