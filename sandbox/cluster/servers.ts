@@ -71,6 +71,8 @@ export async function startServers(options: ServerOptions): Promise<Api> {
     "service-cluster-ip-range": SERVICE_RANGE,
     "egress-selector-config-file": "egress.yaml",
     "allow-privileged": true,
+    // It needs progress reports that etcd 3.4.16 lacks: a watch that names no version would time out.
+    "feature-gates": "WatchList=false",
     // Only the node lifecycle controller would lift its taint.
     "disable-admission-plugins": "TaintNodesByCondition",
   });

@@ -86,7 +86,9 @@ function traits({ allowed, injected, pod }) {
     );
     const helm = await tool("helm");
     await both(async (sandbox) => {
-      await sandbox.createNamespace("linkerd", { "config.linkerd.io/admission-webhooks": "disabled" });
+      const labels = { "config.linkerd.io/admission-webhooks": "disabled" };
+      await sandbox.createNamespace("linkerd", labels);
+      await sandbox.api.patch("/api/v1/namespaces/kube-system", { metadata: { labels } });
       for (const chart of ["linkerd-crds", "linkerd-control-plane"]) {
         const args = ["install", chart, path.resolve(LINKERD_CHARTS, chart), "-n", "linkerd", "-f", values, "--wait"];
         const { code, output } = await sandbox.run(helm, args);

@@ -134,6 +134,11 @@ describe("the sandbox", () => {
     webhooks.requireBackend = false;
   });
 
+  it("serves a watch on a collection that has not changed lately", async () => {
+    const watch = await sandbox().run("kubectl", ["get", "--raw", "/api/v1/nodes?watch=true&timeoutSeconds=1"]);
+    assert.deepEqual(watch.stdout.match(/^\{"type":"\w+/gm), Array(3).fill('{"type":"ADDED'));
+  });
+
   it("leaves alone the pods that ask for it", async () => {
     const { api } = sandbox();
     const pods = "/api/v1/namespaces/default/pods";
