@@ -1,0 +1,71 @@
+/** Mocks for unit tests of a program that uses this package. They need no CLI and read no cluster. */
+import { randomBytes } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import { isRecord } from "../core/manifest";
+import { certRequest, locallySignedCert, privateKey, selfSignedCert } from "./tls";
+
+/** A resource as the program registered it. */
+export interface MockedResource {
+  readonly type: string;
+  readonly name: string;
+  /** Secrets appear as their plain values. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- As in Pulumi's own mocks, so that tests can index it.
+  readonly inputs: Record<string, any>;
+  /** The provider's URN and id. Undefined for the default provider. */
+  readonly provider: string | undefined;
+}
+
+export interface LinkerdMocks extends pulumi.runtime.Mocks {
+  /** Every resource so far, components included, in the order of registration. */
+  readonly resources: MockedResource[];
+  /** Resolves once all the resources that the program has declared are in `resources`. */
+  settled(): Promise<void>;
+}
+
+const SIMULATED: Readonly<Record<string, (inputs: never) => object | Promise<object>>> = {
+  "tls:index/privateKey:PrivateKey": privateKey,
+  "tls:index/certRequest:CertRequest": certRequest,
+  "tls:index/selfSignedCert:SelfSignedCert": selfSignedCert,
+  "tls:index/locallySignedCert:LocallySignedCert": locallySignedCert,
+  "random:index/randomId:RandomId": randomId,
+};
+
+/**
+ * Keys, certificates and random ids are real. Every other resource, and every call, goes to `own`, which may be a whole
+ * set of mocks that you already have. Without it, the inputs come back as the outputs.
+ */
+export function linkerdMocks(own: Partial<pulumi.runtime.Mocks> = {}): LinkerdMocks {
+  const resources: MockedResource[] = [];
+  return {
+    resources,
+    async newResource(args) {
+      const { type, name } = args;
+      const inputs = revealed(args.inputs) as MockedResource["inputs"];
+      resources.push({ type, name, inputs, provider: args.provider || undefined });
+      const simulate = SIMULATED[type];
+      if (!simulate && own.newResource) return own.newResource(args);
+      return { id: args.id || `${name}-id`, state: { ...args.inputs, ...(await simulate?.(inputs as never)) } };
+    },
+    call: (args) => (own.call ? own.call(args) : args.inputs),
+    // The SDK has no public way to wait for registrations without also disconnecting the mocks.
+    settled: () => (pulumi.runtime as unknown as { waitForRPCs(): Promise<void> }).waitForRPCs(),
+  };
+}
+
+function randomId({ byteLength, prefix = "" }: { byteLength: number; prefix?: string }): object {
+  const bytes = randomBytes(byteLength);
+  return {
+    hex: prefix + bytes.toString("hex"),
+    dec: prefix + BigInt(`0x${bytes.toString("hex")}`),
+    b64Std: prefix + bytes.toString("base64"),
+    b64Url: prefix + bytes.toString("base64url"),
+  };
+}
+
+function revealed(value: unknown): unknown {
+  if (pulumi.runtime.isRpcSecret(value)) return revealed(pulumi.runtime.unwrapRpcSecret(value));
+  if (Array.isArray(value)) return value.map(revealed);
+  // Resources and assets are instances of classes, and stay as they are.
+  if (!isRecord(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, revealed(item)]));
+}
