@@ -77,3 +77,10 @@ export const serving = (parent, host, options = {}) =>
 export const pems = ({ certPem, privateKeyPem }) => ({ certPem, privateKeyPem });
 
 export const sec1 = (pem) => createPrivateKey(pem).export({ type: "sec1", format: "pem" }).toString();
+
+/** A P-256 CA from its PEMs, as a `parent`. */
+export async function load({ certPem, privateKeyPem }) {
+  const der = createPrivateKey(privateKeyPem).export({ type: "pkcs8", format: "der" });
+  const privateKey = await webcrypto.subtle.importKey("pkcs8", der, ALGORITHMS["P-256"], false, ["sign"]);
+  return { subject: new x509.X509Certificate(certPem).subjectName, keys: { privateKey }, algorithm: "P-256" };
+}

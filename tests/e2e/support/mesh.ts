@@ -79,13 +79,13 @@ export const untilInjecting = (sandbox, namespace = "apps") =>
 
 const MOST_ADMISSIONS = 100_000;
 
-/** Creates pods in `apps` for as long as `work` runs, and until there have been `atLeast`. */
-export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50 } = {}) {
+/** Creates pods for as long as `work` runs, and until there have been `atLeast`. */
+export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50, namespace = "apps" } = {}) {
   const result = { total: 0, injected: 0, refusals: [] };
   let running = true;
   const client = (async () => {
     while ((running || result.total < atLeast) && result.total < MOST_ADMISSIONS) {
-      const { allowed, injected, message } = await sandbox.admit("apps");
+      const { allowed, injected, message } = await sandbox.admit(namespace);
       result.total++;
       if (injected) result.injected++;
       if (!allowed) result.refusals.push(message);

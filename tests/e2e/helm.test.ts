@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as pki from "../support/pki";
+import { repoStack, SANDBOX_CHART_VALUES, tool, useSandbox } from "./support";
+import { REAL_CHARTS, SMALL_CHARTS, withCharts } from "./support/charts";
+import * as mesh from "./support/mesh";
+
+const charts = REAL_CHARTS ?? SMALL_CHARTS;
+const KINDS = "all,secrets,configmaps,serviceaccounts,roles,rolebindings,pdb,clusterroles,clusterrolebindings,crds,mutatingwebhookconfigurations,validatingwebhookconfigurations";
+
+async function succeed(sandbox, command, ...args) {
+  const { code, output, stdout } = await sandbox.run(command, args);
+  assert.equal(code, 0, output);
+  return stdout;
+}
+
+async function helmInstall(sandbox, values) {
+  const file = path.join(sandbox.dir, "values.json");
+  fs.writeFileSync(file, JSON.stringify({ ...SANDBOX_CHART_VALUES, ...values }));
+  const install = async (name, ...args) =>
+    succeed(sandbox, await tool("helm"), "install", name, path.join(charts.charts, name), "-n", "linkerd", "--create-namespace", ...args);
+  await install("linkerd-crds", "--set", "installGatewayAPI=true");
+  await install("linkerd-control-plane", "--values", file);
+  await sandbox.createNamespace("apps");
+  await mesh.untilInjecting(sandbox);
+}
+
+describe("adopting a Helm install", () => {
+  const sandbox = useSandbox({ secretDelayMs: 1000 });
+  let stack, anchor, uids;
+
+  /** The UID of each object that Helm made. */
+  async function helmUids() {
+    const { items } = JSON.parse(await succeed(sandbox(), "kubectl", "get", KINDS, "-n", "linkerd", "-o", "json"));
+    const made = items.filter(({ kind, metadata }) => kind !== "ReplicaSet" && metadata.annotations?.["meta.helm.sh/release-name"]);
+    return Object.fromEntries(made.map(({ kind, metadata }) => [`${kind} ${metadata.name}`, metadata.uid]));
+  }
+
+  before(async () => {
+    anchor = await pki.root();
+    const { certPem: crtPEM, privateKeyPem: keyPEM } = await pki.issuer(anchor);
+    await helmInstall(sandbox(), { identityTrustAnchorsPEM: anchor.certPem, identity: { issuer: { tls: { crtPEM, keyPEM } } }, webhookFailurePolicy: "Fail" });
+    uids = await helmUids();
+    stack = await repoStack(sandbox(), "prod", { ...withCharts(charts), propagationSeconds: 2 });
+  });
+
+  it("without adopt, reports the objects before anything changes", async () => {
+    const output = await mesh.refused(sandbox(), stack, "up", "--yes", "--skip-preview");
+    assert.match(output, /Namespace linkerd: exists already/);
+    assert.match(output, /ConfigMap linkerd\/linkerd-config: exists already, made by the Helm release linkerd-control-plane/);
+  });
+
+  it("refuses to change the root or the trust domain", async () => {
+    stack.configure({ adopt: true, trustDomain: "example.test" });
+    const output = await mesh.refused(sandbox(), stack);
+    assert.match(output, /trustAnchors.authorities: this update would add "initial"[^]*supply its roots/);
+    assert.match(output, /trustDomain: .* the running proxies use "cluster.local"/);
+  });
+
+  it("with the root supplied, keeps every object and refuses no pod", async () => {
+    stack.configure({ trustDomain: undefined, trustAnchors: { authorities: { existing: pki.pems(anchor) } } });
+    const { refusals, injected, total } = await mesh.admittingDuring(sandbox(), async () => {
+      await stack.up();
+      await sleep(2000);
+    });
+    assert.deepEqual(refusals, []);
+    assert.equal(injected, total);
+
+    await succeed(sandbox(), "kubectl", "-n", "linkerd", "delete", "secret", "-l", "owner=helm,name in (linkerd-crds,linkerd-control-plane)");
+    assert.ok(Object.keys(uids).length >= 16);
+    assert.deepEqual(await helmUids(), uids);
+    assert.equal((await sandbox().api.get(mesh.PATHS.trustRoots)).data["ca-bundle.crt"], anchor.certPem.trim());
+    assert.deepEqual(await mesh.plannedChanges(stack), []);
+    assert.doesNotMatch(JSON.stringify(await stack.exportState()), /PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/);
+    await mesh.assertLinkerdCheck(sandbox());
+  });
+
+  it("drops the chart's own webhook certificates once adopt is removed", async () => {
+    assert.match((await stack.outputs()).nextStep, /remove adopt/);
+    stack.configure({ adopt: undefined });
+    const { refusals } = await mesh.admittingDuring(sandbox(), () => stack.up("--skip-preview"));
+    assert.deepEqual(refusals, []);
+    const [{ clientConfig }] = (await sandbox().api.get(mesh.PATHS.injector)).webhooks;
+    assert.equal(mesh.certificatesOf(mesh.decode(clientConfig.caBundle)).length, 1);
+    assert.deepEqual(await helmUids(), uids);
+  });
+
+  it("leaves the namespace, which it did not create, on destroy", async () => {
+    await stack.destroy("--skip-preview");
+    assert.equal(await sandbox().api.get(mesh.PATHS.injector), undefined);
+    assert.equal((await sandbox().api.get(mesh.PATHS.namespace)).status.phase, "Active");
+  });
+});
+
+describe("a chart that is installed elsewhere", () => {
+  const sandbox = useSandbox();
+
+  it("needs only helmValues, and can own the webhook configurations", async () => {
+    const stack = await repoStack(sandbox(), "prod", {
+      ...mesh.NO_CONTROL_PLANE,
+      linkerdVersion: charts.linkerdVersion,
+      webhooks: { enabled: false, proxyInjector: { namespaceSelector: { matchExpressions: [{ key: "legacy", operator: "DoesNotExist" }] } } },
+    });
+    await stack.up("--skip-preview");
+    assert.equal(await sandbox().api.get(mesh.PATHS.injector), undefined);
+
+    await helmInstall(sandbox(), (await stack.outputs()).helmValues);
+    const [{ failurePolicy, namespaceSelector }] = (await sandbox().api.get(mesh.PATHS.injector)).webhooks;
+    assert.equal(failurePolicy, "Fail");
+    assert.deepEqual(namespaceSelector.matchExpressions.map(({ key }) => key), [mesh.EXEMPTION_LABEL, "kubernetes.io/metadata.name", "legacy"]);
+    await stack.preview("--expect-no-changes");
+    await mesh.assertLinkerdCheck(sandbox());
+  });
+});
