@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { isRecord } from "../../core/manifest";
-import { PemError } from "../../core/pem";
+import { PemError, readPrivateKey } from "../../core/pem";
 import { InputError, refuse } from "../../core/problems";
 import { structureProblems } from "../../core/settings";
 import { readSupplied, type Supplied } from "../../core/supplied";
@@ -19,9 +19,20 @@ export function checkedArgs(subject: string, schema: z.ZodType, args: object): p
 
 /** Every PEM field becomes a secret: a key may be given as a plain string, or in the wrong field. */
 function concealed(value: unknown, field = ""): unknown {
-  if (field.endsWith("Pem") && value !== undefined) return pulumi.secret(value);
+  if (field.endsWith("Pem") && value !== undefined) return pulumi.secret(value).apply((pem) => tidied(field, pem));
   if (!isRecord(value) || isDeferred(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, concealed(item, key)]));
+}
+
+/** The normal form, so that pasting a PEM another way is no diff. Faulty text is for the checks to report. */
+function tidied(field: string, pem: unknown): unknown {
+  try {
+    if (typeof pem !== "string") return pem;
+    return field === "privateKeyPem" ? readPrivateKey(pem).pkcs8Pem : bundleOf(readCertificates(pem));
+  } catch (error) {
+    if (error instanceof PemError) return pem;
+    throw error;
+  }
 }
 
 /** An Input's value once it settles, or undefined if it is unknown in this preview. */

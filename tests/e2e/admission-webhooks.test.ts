@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as YAML from "yaml";
 import * as pki from "../support/pki";
 import { referenceData, tofuPluginDir, tool, useSandbox } from "./support";
-import { decode, metadataOf, PATHS, program, programStack, refused } from "./support/mesh";
+import { decode, metadataOf, PATHS, plannedChanges, program, programStack, refused } from "./support/mesh";
 
 const CONFIGURATIONS = [PATHS.injector, PATHS.spValidator, PATHS.policyValidator];
 
@@ -111,6 +111,6 @@ describe("AdmissionWebhooks", () => {
     await assertEqualsModule();
     await stack.preview("--expect-no-changes");
     write(PORT);
-    await stack.preview("--expect-no-changes", "--refresh");
+    assert.deepEqual(await plannedChanges(stack, "--refresh"), ["update AdmissionWebhooks w"]);
   });
 });

@@ -15,11 +15,20 @@ async function installCrds(sandbox) {
       group: "cert-manager.io",
       scope: "Namespaced",
       names: { kind, plural: `${kind.toLowerCase()}s` },
-      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } } }],
+      versions: [
+        {
+          name: "v1",
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+        },
+      ],
     },
   }));
   const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
-  const { code, output } = await sandbox.run("kubectl", ["create", "-f", process.env.CERT_MANAGER_CRDS ?? "-"], { input });
+  const { code, output } = await sandbox.run("kubectl", ["create", "-f", process.env.CERT_MANAGER_CRDS ?? "-"], {
+    input,
+  });
   assert.equal(code, 0, output);
 }
 
@@ -46,13 +55,19 @@ describe(`renewal by cert-manager, against ${process.env.CERT_MANAGER_CRDS ? "it
       certificates.map(({ spec }) => [spec.secretName, spec.dnsNames, spec.privateKey.encoding]),
       [
         ["linkerd-identity-issuer", ["identity.linkerd.cluster.local"], "PKCS8"],
-        ...["policy-validator", "proxy-injector", "sp-validator"].map((name) => [`linkerd-${name}-k8s-tls`, [`linkerd-${name}.linkerd.svc`], "PKCS8"]),
+        ...["policy-validator", "proxy-injector", "sp-validator"].map((name) => [
+          `linkerd-${name}-k8s-tls`,
+          [`linkerd-${name}.linkerd.svc`],
+          "PKCS8",
+        ]),
       ],
     );
     for (const { spec } of certificates) {
       const issuer = await sandbox().api.get(`${OBJECTS}/issuers/${spec.issuerRef.name}`);
       const data = await mesh.secretData(sandbox(), `/api/v1/namespaces/linkerd/secrets/${issuer.spec.ca.secretName}`);
-      const [[intermediate], [root]] = [data["tls.crt"], spec.isCA ? trustAnchorsPem : webhookCaBundlePem].map(mesh.certificatesOf);
+      const [[intermediate], [root]] = [data["tls.crt"], spec.isCA ? trustAnchorsPem : webhookCaBundlePem].map(
+        mesh.certificatesOf,
+      );
       assert.ok(intermediate.ca && intermediate.verify(root.publicKey));
       assert.ok(!root.checkPrivateKey(createPrivateKey(data["tls.key"])));
     }

@@ -6,7 +6,8 @@ import * as mesh from "./support/mesh";
 
 describe("two clusters", () => {
   const [east, west] = [useSandbox(), useSandbox()];
-  const provider = (name, { kubeconfig }) => `new k8s.Provider("${name}", { kubeconfig: ${JSON.stringify(kubeconfig)} })`;
+  const provider = (name, { kubeconfig }) =>
+    `new k8s.Provider("${name}", { kubeconfig: ${JSON.stringify(kubeconfig)} })`;
   const anchorsOf = async ({ api }) => (await api.get(mesh.PATHS.trustRoots)).data["ca-bundle.crt"];
 
   it("fit in one program, through provider, parent and dependsOn", async () => {
@@ -45,7 +46,9 @@ describe("two clusters", () => {
            new linkerd.Mesh("mesh", args, { provider: ${provider("cluster", cluster)} });`,
         );
         await stack.up("--skip-preview");
-        identities.push(await proxyIdentity(await mesh.secretData(cluster, mesh.PATHS.issuer), await anchorsOf(cluster)));
+        identities.push(
+          await proxyIdentity(await mesh.secretData(cluster, mesh.PATHS.issuer), await anchorsOf(cluster)),
+        );
       }
       assert.notEqual(identities[0].issuerPem, identities[1].issuerPem);
       await handshake(identities[0], identities[1]);
@@ -63,7 +66,10 @@ describe("two clusters", () => {
       const { fingerprints } = await trust.outputs();
       const authorities = { renamed: {} };
       trust.write(mesh.program(roots({ authorities })));
-      assert.match(await mesh.refused(east(), trust), /"renamed" is a new root, and would sign before anything trusts it/);
+      assert.match(
+        await mesh.refused(east(), trust),
+        /"renamed" is a new root, and would sign before anything trusts it/,
+      );
       trust.write(mesh.program(roots({ authorities, abandon: [fingerprints.initial] })));
       await trust.preview();
     });

@@ -11,7 +11,8 @@ import * as mesh from "./support/mesh";
 const DEPLOYMENTS = "/apis/apps/v1/namespaces/linkerd/deployments";
 const CONFIG = "/api/v1/namespaces/linkerd/configmaps/linkerd-config";
 const CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/serviceprofiles.linkerd.io";
-const ofKind = (changes, kind) => changes.filter((change) => change.split(" ")[1] === kind).map((change) => change.split(" ")[0]);
+const ofKind = (changes, kind) =>
+  changes.filter((change) => change.split(" ")[1] === kind).map((change) => change.split(" ")[0]);
 
 /** `chartsOf` gives the charts, or undefined to skip. The render has its values baked in, so it takes only some tests. */
 function controlPlaneTests(title, chartsOf, { takesValues }) {
@@ -59,7 +60,10 @@ function controlPlaneTests(title, chartsOf, { takesValues }) {
       assert.equal(values.policyValidator.caBundle, webhookCaBundlePem);
       const deployments = await sandbox().api.list(DEPLOYMENTS);
       const hash = createHash("sha256").update(trustAnchorsPem).digest("hex");
-      const seen = deployments.map(({ spec, status }) => [status.readyReplicas, spec.template.metadata.annotations["linkerd.io/trust-root-sha256"]]);
+      const seen = deployments.map(({ spec, status }) => [
+        status.readyReplicas,
+        spec.template.metadata.annotations["linkerd.io/trust-root-sha256"],
+      ]);
       assert.deepEqual(seen, Array(3).fill([3, hash]));
       if (charts === REAL_CHARTS) await mesh.assertLinkerdCheck(sandbox());
     });
@@ -67,26 +71,35 @@ function controlPlaneTests(title, chartsOf, { takesValues }) {
     it("changes nothing on a second up", () => stack.up("--skip-preview", "--expect-no-changes"));
 
     if (takesValues) {
-      it("changes nothing after a refresh either", () => stack.up("--skip-preview", "--refresh", "--expect-no-changes"));
+      it("changes nothing after a refresh either", () =>
+        stack.up("--skip-preview", "--refresh", "--expect-no-changes"));
 
       it("previews a new root as three rolling Deployments, and nothing deleted", async () => {
         stack.configure({ trustAnchors: { authorities: { initial: {}, next: {} }, signer: "initial" } });
         const changes = await mesh.plannedChanges(stack);
         stack.configure({ trustAnchors: undefined });
         assert.deepEqual(ofKind(changes, "Deployment"), ["update", "update", "update"]);
-        assert.deepEqual(changes.filter((change) => !/^(create|update) /.test(change)), []);
+        assert.deepEqual(
+          changes.filter((change) => !/^(create|update) /.test(change)),
+          [],
+        );
       });
 
       it("previews a renewal as new certificates and patches, with the workloads untouched", async () => {
         await mesh.moveEnd(stack, "LocallySignedCert", 1);
         const changes = await mesh.plannedChanges(stack);
         assert.deepEqual(ofKind(changes, "SecretPatch"), Array(4).fill("update"));
-        assert.deepEqual(changes.filter((change) => !/ (LocallySignedCert|SecretPatch) /.test(change)), []);
+        assert.deepEqual(
+          changes.filter((change) => !/ (LocallySignedCert|SecretPatch) /.test(change)),
+          [],
+        );
       });
     }
 
     it("is destroyed without refusing a pod, and leaves the CRDs", async () => {
-      const { refusals, injected, total } = await mesh.admittingDuring(sandbox(), () => stack.destroy("--skip-preview"));
+      const { refusals, injected, total } = await mesh.admittingDuring(sandbox(), () =>
+        stack.destroy("--skip-preview"),
+      );
       assert.deepEqual(refusals, []);
       assert.ok(injected > 0 && injected < total);
       assert.equal(await sandbox().api.get(mesh.PATHS.namespace), undefined);
@@ -115,6 +128,8 @@ describe("ControlPlane", () => {
   after(() => fs.rmSync(folder, { recursive: true, force: true }));
 
   controlPlaneTests("a small chart of our own", () => SMALL_CHARTS, { takesValues: true });
-  controlPlaneTests("a chart made from Linkerd's render", () => referenceData(".") && chartsFromRender(folder), { takesValues: false });
+  controlPlaneTests("a chart made from Linkerd's render", () => referenceData(".") && chartsFromRender(folder), {
+    takesValues: false,
+  });
   controlPlaneTests("Linkerd's own charts", () => REAL_CHARTS, { takesValues: true });
 });

@@ -8,7 +8,8 @@ import { REAL_CHARTS, SMALL_CHARTS, withCharts } from "./support/charts";
 import * as mesh from "./support/mesh";
 
 const charts = REAL_CHARTS ?? SMALL_CHARTS;
-const KINDS = "all,secrets,configmaps,serviceaccounts,roles,rolebindings,pdb,clusterroles,clusterrolebindings,crds,mutatingwebhookconfigurations,validatingwebhookconfigurations";
+const KINDS =
+  "all,secrets,configmaps,serviceaccounts,roles,rolebindings,pdb,clusterroles,clusterrolebindings,crds,mutatingwebhookconfigurations,validatingwebhookconfigurations";
 
 async function succeed(sandbox, command, ...args) {
   const { code, output, stdout } = await sandbox.run(command, args);
@@ -20,7 +21,17 @@ async function helmInstall(sandbox, values) {
   const file = path.join(sandbox.dir, "values.json");
   fs.writeFileSync(file, JSON.stringify({ ...SANDBOX_CHART_VALUES, ...values }));
   const install = async (name, ...args) =>
-    succeed(sandbox, await tool("helm"), "install", name, path.join(charts.charts, name), "-n", "linkerd", "--create-namespace", ...args);
+    succeed(
+      sandbox,
+      await tool("helm"),
+      "install",
+      name,
+      path.join(charts.charts, name),
+      "-n",
+      "linkerd",
+      "--create-namespace",
+      ...args,
+    );
   await install("linkerd-crds", "--set", "installGatewayAPI=true");
   await install("linkerd-control-plane", "--values", file);
   await sandbox.createNamespace("apps");
@@ -34,14 +45,20 @@ describe("adopting a Helm install", () => {
   /** The UID of each object that Helm made. */
   async function helmUids() {
     const { items } = JSON.parse(await succeed(sandbox(), "kubectl", "get", KINDS, "-n", "linkerd", "-o", "json"));
-    const made = items.filter(({ kind, metadata }) => kind !== "ReplicaSet" && metadata.annotations?.["meta.helm.sh/release-name"]);
+    const made = items.filter(
+      ({ kind, metadata }) => kind !== "ReplicaSet" && metadata.annotations?.["meta.helm.sh/release-name"],
+    );
     return Object.fromEntries(made.map(({ kind, metadata }) => [`${kind} ${metadata.name}`, metadata.uid]));
   }
 
   before(async () => {
     anchor = await pki.root();
     const { certPem: crtPEM, privateKeyPem: keyPEM } = await pki.issuer(anchor);
-    await helmInstall(sandbox(), { identityTrustAnchorsPEM: anchor.certPem, identity: { issuer: { tls: { crtPEM, keyPEM } } }, webhookFailurePolicy: "Fail" });
+    await helmInstall(sandbox(), {
+      identityTrustAnchorsPEM: anchor.certPem,
+      identity: { issuer: { tls: { crtPEM, keyPEM } } },
+      webhookFailurePolicy: "Fail",
+    });
     uids = await helmUids();
     stack = await repoStack(sandbox(), "prod", { ...withCharts(charts), propagationSeconds: 2 });
   });
@@ -49,7 +66,10 @@ describe("adopting a Helm install", () => {
   it("without adopt, reports the objects before anything changes", async () => {
     const output = await mesh.refused(sandbox(), stack, "up", "--yes", "--skip-preview");
     assert.match(output, /Namespace linkerd: exists already/);
-    assert.match(output, /ConfigMap linkerd\/linkerd-config: exists already, made by the Helm release linkerd-control-plane/);
+    assert.match(
+      output,
+      /ConfigMap linkerd\/linkerd-config: exists already, made by the Helm release linkerd-control-plane/,
+    );
   });
 
   it("refuses to change the root or the trust domain", async () => {
@@ -68,12 +88,24 @@ describe("adopting a Helm install", () => {
     assert.deepEqual(refusals, []);
     assert.equal(injected, total);
 
-    await succeed(sandbox(), "kubectl", "-n", "linkerd", "delete", "secret", "-l", "owner=helm,name in (linkerd-crds,linkerd-control-plane)");
+    await succeed(
+      sandbox(),
+      "kubectl",
+      "-n",
+      "linkerd",
+      "delete",
+      "secret",
+      "-l",
+      "owner=helm,name in (linkerd-crds,linkerd-control-plane)",
+    );
     assert.ok(Object.keys(uids).length >= 16);
     assert.deepEqual(await helmUids(), uids);
     assert.equal((await sandbox().api.get(mesh.PATHS.trustRoots)).data["ca-bundle.crt"], anchor.certPem.trim());
     assert.deepEqual(await mesh.plannedChanges(stack), []);
-    assert.doesNotMatch(JSON.stringify(await stack.exportState()), /PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/);
+    assert.doesNotMatch(
+      JSON.stringify(await stack.exportState()),
+      /PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/,
+    );
     await mesh.assertLinkerdCheck(sandbox());
   });
 
@@ -101,7 +133,10 @@ describe("a chart that is installed elsewhere", () => {
     const stack = await repoStack(sandbox(), "prod", {
       ...mesh.NO_CONTROL_PLANE,
       linkerdVersion: charts.linkerdVersion,
-      webhooks: { enabled: false, proxyInjector: { namespaceSelector: { matchExpressions: [{ key: "legacy", operator: "DoesNotExist" }] } } },
+      webhooks: {
+        enabled: false,
+        proxyInjector: { namespaceSelector: { matchExpressions: [{ key: "legacy", operator: "DoesNotExist" }] } },
+      },
     });
     await stack.up("--skip-preview");
     assert.equal(await sandbox().api.get(mesh.PATHS.injector), undefined);
@@ -109,7 +144,10 @@ describe("a chart that is installed elsewhere", () => {
     await helmInstall(sandbox(), (await stack.outputs()).helmValues);
     const [{ failurePolicy, namespaceSelector }] = (await sandbox().api.get(mesh.PATHS.injector)).webhooks;
     assert.equal(failurePolicy, "Fail");
-    assert.deepEqual(namespaceSelector.matchExpressions.map(({ key }) => key), [mesh.EXEMPTION_LABEL, "kubernetes.io/metadata.name", "legacy"]);
+    assert.deepEqual(
+      namespaceSelector.matchExpressions.map(({ key }) => key),
+      [mesh.EXEMPTION_LABEL, "kubernetes.io/metadata.name", "legacy"],
+    );
     await stack.preview("--expect-no-changes");
     await mesh.assertLinkerdCheck(sandbox());
   });

@@ -20,7 +20,10 @@ describe("a deployer who may not list pods", () => {
     const { api } = sandbox();
     const rbac = "/apis/rbac.authorization.k8s.io/v1";
     await sandbox().createNamespace("linkerd");
-    await api.create(`${rbac}/clusterroles`, { metadata: { name: "deployer" }, rules: [{ apiGroups: [""], resources: ["secrets", "configmaps", "events"], verbs: ["*"] }] });
+    await api.create(`${rbac}/clusterroles`, {
+      metadata: { name: "deployer" },
+      rules: [{ apiGroups: [""], resources: ["secrets", "configmaps", "events"], verbs: ["*"] }],
+    });
     await api.create(`${rbac}/clusterrolebindings`, {
       metadata: { name: "deployer" },
       roleRef: { kind: "ClusterRole", name: "deployer" },

@@ -35,7 +35,10 @@ describe("the rotation of the trust anchor", () => {
   async function step(trustAnchors, podName) {
     await apply(stack, { trustAnchors });
     await propagation();
-    await sandbox().api.create(PODS, { ...template, metadata: { annotations: template.metadata.annotations, name: podName } });
+    await sandbox().api.create(PODS, {
+      ...template,
+      metadata: { annotations: template.metadata.annotations, name: podName },
+    });
     return allPairsConnect();
   }
 
@@ -45,7 +48,8 @@ describe("the rotation of the trust anchor", () => {
     for (const command of commands) assert.equal((await sandbox().run("sh", ["-c", command])).code, 0, command);
     await eventually(async () => {
       const shop = await sandbox().api.list(`${PODS}?labelSelector=app=shop`);
-      const rolled = ({ metadata, status }) => status.observedGeneration === metadata.generation && status.replicas === status.updatedReplicas;
+      const rolled = ({ metadata, status }) =>
+        status.observedGeneration === metadata.generation && status.replicas === status.updatedReplicas;
       const deployments = await sandbox().api.list("/apis/apps/v1/deployments");
       const ending = (await sandbox().api.list("/api/v1/pods")).some(({ metadata }) => metadata.deletionTimestamp);
       return shop.length === 1 && !proxies.has(shop[0].metadata.uid) && deployments.every(rolled) && !ending;
@@ -56,20 +60,29 @@ describe("the rotation of the trust anchor", () => {
 
   before(async () => {
     stack = await deployedProd(sandbox());
-    await sandbox().api.create(DEPLOYMENTS, { metadata: { name: "shop" }, spec: { selector: { matchLabels: { app: "shop" } }, template } });
+    await sandbox().api.create(DEPLOYMENTS, {
+      metadata: { name: "shop" },
+      spec: { selector: { matchLabels: { app: "shop" } }, template },
+    });
     await eventually(async () => (await sandbox().api.list(PODS)).length === 1);
     [first] = await allPairsConnect();
   });
 
   it("refuses a renamed root", async () => {
     stack.configure({ trustAnchors: FINISHED });
-    assert.match(await mesh.refused(sandbox(), stack), /would add "next" and make "next" the signer and remove "OU=\w+, CN=root.linkerd/);
+    assert.match(
+      await mesh.refused(sandbox(), stack),
+      /would add "next" and make "next" the signer and remove "OU=\w+, CN=root.linkerd/,
+    );
   });
 
   it("adds a root, and can take it out again at once", async () => {
     assert.equal((await step(ADDED, "after-step-1")).length, 2);
     await mesh.assertLinkerdCheck(sandbox());
-    await mesh.assertLinkerdCheck(sandbox(), { args: ["--proxy"], expected: ["l5d-identity-data-plane-proxies-certs-match-ca"] });
+    await mesh.assertLinkerdCheck(sandbox(), {
+      args: ["--proxy"],
+      expected: ["l5d-identity-data-plane-proxies-certs-match-ca"],
+    });
     stack.configure({ trustAnchors: undefined });
     await stack.preview();
   });
@@ -83,7 +96,12 @@ describe("the rotation of the trust anchor", () => {
     const alive = await step(SIGNING, "after-step-2");
     assert.equal(new Set(alive.map(({ issuerPem }) => issuerPem)).size, 2);
     // The pod that held the step up would indeed have been cut off.
-    await assert.rejects(handshake(first, alive.find(({ issuerPem }) => issuerPem !== first.issuerPem)));
+    await assert.rejects(
+      handshake(
+        first,
+        alive.find(({ issuerPem }) => issuerPem !== first.issuerPem),
+      ),
+    );
     await mesh.assertLinkerdCheck(sandbox());
   });
 
@@ -96,7 +114,10 @@ describe("the rotation of the trust anchor", () => {
     stack.configure({ trustAnchors: FINISHED });
     const refusal = await mesh.refused(sandbox(), stack);
     assert.match(refusal, /cannot be removed yet: \d+ pods may still hold a certificate from it. Wait 2[45] hours/);
-    assert.deepEqual(await follow(refusal), ["kubectl -n apps delete pod/after-step-1", "kubectl -n apps rollout restart deployment/shop"]);
+    assert.deepEqual(await follow(refusal), [
+      "kubectl -n apps delete pod/after-step-1",
+      "kubectl -n apps rollout restart deployment/shop",
+    ]);
 
     assert.equal((await step(FINISHED, "after-step-3")).length, 3);
     const { trustAnchorsPem, nextStep } = await stack.outputs();

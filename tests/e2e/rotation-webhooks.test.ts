@@ -11,12 +11,16 @@ describe("renewal and the rotation of the webhook CA", () => {
   let stack;
   before(async () => {
     stack = await deployedProd(sandbox());
-    assert.equal(sandbox().webhooks.usingRealInjector, Boolean(process.env.LINKERD_CONTROLLER && process.env.LINKERD_CHARTS));
+    assert.equal(
+      sandbox().webhooks.usingRealInjector,
+      Boolean(process.env.LINKERD_CONTROLLER && process.env.LINKERD_CHARTS),
+    );
   });
 
   const caBundle = async () => mesh.decode((await sandbox().api.get(PATHS.injector)).webhooks[0].clientConfig.caBundle);
   const served = async (path) => (await mesh.secretData(sandbox(), path))["tls.crt"];
-  const templates = async () => (await sandbox().api.list("/apis/apps/v1/namespaces/linkerd/deployments")).map(({ spec }) => spec.template);
+  const templates = async () =>
+    (await sandbox().api.list("/apis/apps/v1/namespaces/linkerd/deployments")).map(({ spec }) => spec.template);
 
   async function withoutFailures(work) {
     const { refusals, injected, total } = await mesh.admittingDuring(sandbox(), work, LOAD);
@@ -62,7 +66,10 @@ describe("renewal and the rotation of the webhook CA", () => {
 
       stack.configure({ webhookAuthorities: FINISHED, propagationSeconds: 3600 });
       const output = await mesh.refused(sandbox(), stack, "up", "--yes", "--skip-preview");
-      assert.match(output, /cannot be removed yet: a server may not have seen .*linkerd-proxy-injector-k8s-tls.* Wait \d+ minutes/);
+      assert.match(
+        output,
+        /cannot be removed yet: a server may not have seen .*linkerd-proxy-injector-k8s-tls.* Wait \d+ minutes/,
+      );
 
       await propagation();
       await apply(stack, { propagationSeconds: PROPAGATION_SECONDS });

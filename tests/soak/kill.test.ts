@@ -41,11 +41,19 @@ describe("an engine that is killed", function () {
     const keys = resources.filter(({ type }) => type.endsWith("PrivateKey")).map(({ outputs }) => outputs.publicKeyPem);
     const anchors = (await api.get(mesh.PATHS.trustRoots))?.data?.["ca-bundle.crt"];
     const caBundle = (await api.get(mesh.PATHS.injector))?.webhooks[0].clientConfig.caBundle;
-    for (const [bundle, path] of [[anchors, mesh.PATHS.issuer], [caBundle && mesh.decode(caBundle), mesh.PATHS.injectorSecret]]) {
+    for (const [bundle, path] of [
+      [anchors, mesh.PATHS.issuer],
+      [caBundle && mesh.decode(caBundle), mesh.PATHS.injectorSecret],
+    ]) {
       const roots = bundle ? mesh.certificatesOf(bundle) : [];
-      for (const { publicKey } of roots) assert.ok(keys.includes(publicKey.export({ type: "spki", format: "pem" })), "a root lost its key");
+      for (const { publicKey } of roots)
+        assert.ok(keys.includes(publicKey.export({ type: "spki", format: "pem" })), "a root lost its key");
       const served = (await api.get(path))?.data["tls.crt"];
-      if (bundle && served) assert.ok(roots.some(({ publicKey }) => mesh.certificatesOf(mesh.decode(served))[0].verify(publicKey)), path);
+      if (bundle && served)
+        assert.ok(
+          roots.some(({ publicKey }) => mesh.certificatesOf(mesh.decode(served))[0].verify(publicKey)),
+          path,
+        );
     }
   }
 
@@ -78,7 +86,11 @@ describe("an engine that is killed", function () {
         /WebhookConfiguration \S+ creating/,
       ]);
       assert.ok(!(await sandbox().admit("apps")).allowed);
-      await rotate(ADDED, [/anchors-next-cert creating/, /ConfigMapPatch \S+ updating/, /WebhookConfiguration \S+ updating/]);
+      await rotate(ADDED, [
+        /anchors-next-cert creating/,
+        /ConfigMapPatch \S+ updating/,
+        /WebhookConfiguration \S+ updating/,
+      ]);
       await rotate(SIGNING, [/next-cert creating/, /SecretPatch \S+ updating/, /initial-(cert|request|key) deleting/]);
       await rotate(FINISHED, [/Patch \S+ updating/, /initial-(pin|cert) deleting/]);
     };

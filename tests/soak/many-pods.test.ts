@@ -26,7 +26,9 @@ describe(`a rotation with ${COUNT} meshed pods`, function () {
         spec: {
           schedulerName: "none",
           containers: [{ name: "app", image: "app" }],
-          initContainers: [{ name: "linkerd-proxy", image: "proxy", env: [{ name: "LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS", value }] }],
+          initContainers: [
+            { name: "linkerd-proxy", image: "proxy", env: [{ name: "LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS", value }] },
+          ],
         },
       });
     let made = 1;
@@ -36,7 +38,10 @@ describe(`a rotation with ${COUNT} meshed pods`, function () {
     await Promise.all([create("zz-behind", before), ...Array.from({ length: WRITERS }, writer)]);
 
     stack.configure({ trustAnchors: SIGNING });
-    assert.match(await mesh.refused(sandbox(), stack), /not trusted by 1 pod\.[^]*kubectl -n apps delete pod\/zz-behind/);
+    assert.match(
+      await mesh.refused(sandbox(), stack),
+      /not trusted by 1 pod\.[^]*kubectl -n apps delete pod\/zz-behind/,
+    );
     await api.delete(`${PODS}/zz-behind`);
     await stack.up("--skip-preview");
     assert.match((await stack.outputs()).nextStep, /Step 2 of 3 is done/);

@@ -9,25 +9,50 @@ import { PROXY_INJECTOR, webhookConfiguration } from "../../core/webhooks";
 
 describe("a Linkerd version", () => {
   it("is placed at the milestone that it includes", () => {
-    const minors = ["2.8", "stable-2.14.10", "edge-24.2.3", "edge-24.2.4", "edge-24.10.1", "edge-27.1.1", "2.7", "v2"].map((text) => parseVersion(text)?.minor);
+    const minors = [
+      "2.8",
+      "stable-2.14.10",
+      "edge-24.2.3",
+      "edge-24.2.4",
+      "edge-24.10.1",
+      "edge-27.1.1",
+      "2.7",
+      "v2",
+    ].map((text) => parseVersion(text)?.minor);
     assert.deepEqual(minors, [8, 14, 14, 15, 16, 20, undefined, undefined]);
   });
 
   it("names the charts that were published for it, in the repository or a mirror", () => {
-    const source = (version, settings = {}, name = "linkerd-control-plane") => remoteChart(name, linkerdVersion(version), settings);
-    assert.deepEqual(source("2.20"), { chart: "linkerd-control-plane", version: "2026.6.3", repositoryOpts: { repo: "https://helm.linkerd.io/edge" } });
+    const source = (version, settings = {}, name = "linkerd-control-plane") =>
+      remoteChart(name, linkerdVersion(version), settings);
+    assert.deepEqual(source("2.20"), {
+      chart: "linkerd-control-plane",
+      version: "2026.6.3",
+      repositoryOpts: { repo: "https://helm.linkerd.io/edge" },
+    });
     assert.equal(source("stable-2.14.10").version, "1.16.11");
     assert.equal(source("2.14", {}, "linkerd-crds").version, "1.8.0");
-    assert.deepEqual(source("2.20", { charts: "oci://mirror.test/l/", chartVersion: "1" }), { chart: "oci://mirror.test/l/linkerd-control-plane", version: "1" });
+    assert.deepEqual(source("2.20", { charts: "oci://mirror.test/l/", chartVersion: "1" }), {
+      chart: "oci://mirror.test/l/linkerd-control-plane",
+      version: "1",
+    });
   });
 });
 
 describe("the chart's values", () => {
   it("merge the user's over the HA values, map by map", () => {
-    const given = { highAvailability: true, controlPlane: { values: { proxy: { resources: { cpu: { request: "1" } } }, identity: { issuer: { issuanceLifetime: "1h" } } } } };
+    const given = {
+      highAvailability: true,
+      controlPlane: {
+        values: { proxy: { resources: { cpu: { request: "1" } } }, identity: { issuer: { issuanceLifetime: "1h" } } },
+      },
+    };
     const values = chartValues(given, PLACEHOLDERS, "seed");
     assert.deepEqual(values.proxy.resources, { cpu: { request: "1" }, memory: { request: "20Mi", limit: "250Mi" } });
-    assert.deepEqual(values.identity, { externalCA: true, issuer: { issuanceLifetime: "1h", scheme: "kubernetes.io/tls" } });
+    assert.deepEqual(values.identity, {
+      externalCA: true,
+      issuer: { issuanceLifetime: "1h", scheme: "kubernetes.io/tls" },
+    });
     assert.equal(values.webhookFailurePolicy, "Fail");
     assert.match(values.heartbeatSchedule, /^[1-5]?\d (1?\d|2[0-3]) \* \* \*$/);
   });
@@ -41,15 +66,23 @@ describe("the chart's values", () => {
 describe("the chart's webhook configuration", () => {
   const configuration = (settings = {}) => webhookConfiguration(PROXY_INJECTOR, contextOf({}), settings);
   const differences = (theirs, ours = {}) =>
-    webhookDifferences(configuration(theirs), { id: "proxyInjector", entry: configuration(ours).webhooks[0] }).map(({ path }) => path);
+    webhookDifferences(configuration(theirs), { id: "proxyInjector", entry: configuration(ours).webhooks[0] }).map(
+      ({ path }) => path,
+    );
   const [rule] = configuration().webhooks[0].rules;
 
   it("may group the same rules another way", () => {
-    assert.deepEqual(differences({ rules: ["services", "pods"].map((resource) => ({ ...rule, resources: [resource] })) }), []);
+    assert.deepEqual(
+      differences({ rules: ["services", "pods"].map((resource) => ({ ...rule, resources: [resource] })) }),
+      [],
+    );
   });
 
   it("is reported for another rule or exclusion, until the settings have it too", () => {
-    const newer = { rules: [{ ...rule, operations: ["CREATE", "UPDATE"] }], objectSelector: { matchLabels: { a: "b" } } };
+    const newer = {
+      rules: [{ ...rule, operations: ["CREATE", "UPDATE"] }],
+      objectSelector: { matchLabels: { a: "b" } },
+    };
     assert.deepEqual(differences(newer), ["webhooks.proxyInjector.rules", "webhooks.proxyInjector.objectSelector"]);
     assert.deepEqual(differences(newer, newer), []);
   });
@@ -61,6 +94,9 @@ describe("a selector on AKS", () => {
   const tolerated = (...live) => differsOnlyByEnforcer({ matchExpressions: live }, { matchExpressions: [own] });
 
   it("is left alone only if the enforcer's terms are the whole difference", () => {
-    assert.deepEqual([tolerated(own, enforced), tolerated(own), tolerated(enforced), tolerated(own, enforced, { ...own, key: "b" })], [true, false, false, false]);
+    assert.deepEqual(
+      [tolerated(own, enforced), tolerated(own), tolerated(enforced), tolerated(own, enforced, { ...own, key: "b" })],
+      [true, false, false, false],
+    );
   });
 });

@@ -32,11 +32,15 @@ describe("PEM text", () => {
   it("gives PKCS#8 for every encoding that openssl and step write", () => {
     const parameters = "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
     assert.equal(readPrivateKey(parameters + pki.sec1(a.privateKeyPem)).pkcs8Pem, a.privateKeyPem);
-    assert.equal(readPrivateKey(createPrivateKey(b.privateKeyPem).export({ type: "pkcs1", format: "pem" })).pkcs8Pem, b.privateKeyPem);
+    assert.equal(
+      readPrivateKey(createPrivateKey(b.privateKeyPem).export({ type: "pkcs1", format: "pem" })).pkcs8Pem,
+      b.privateKeyPem,
+    );
   });
 
   it("is refused with the cause, and never quoted", () => {
-    const encrypted = (type) => createPrivateKey(a.privateKeyPem).export({ type, format: "pem", cipher: "aes-256-cbc", passphrase: "x" });
+    const encrypted = (type) =>
+      createPrivateKey(a.privateKeyPem).export({ type, format: "pem", cipher: "aes-256-cbc", passphrase: "x" });
     for (const [read, text, cause] of [
       [readCertificates, "", /is empty/],
       [readCertificates, "./ca.crt", /not its path/],
@@ -50,7 +54,11 @@ describe("PEM text", () => {
       [readPrivateKey, encrypted("pkcs8"), /is encrypted/],
       [readPrivateKey, encrypted("sec1"), /is encrypted/],
     ]) {
-      assert.throws(() => read(text), ({ message }) => cause.test(message) && !/[A-Za-z0-9+/]{20}/.test(message), String(cause));
+      assert.throws(
+        () => read(text),
+        ({ message }) => cause.test(message) && !/[A-Za-z0-9+/]{20}/.test(message),
+        String(cause),
+      );
     }
   });
 });
@@ -63,10 +71,16 @@ describe("a supplied certificate", () => {
   before(async () => (root = await pki.root()));
 
   it("is a sound issuer under an RSA anchor, or below an intermediate", async () => {
-    const [rsa, middle] = [await pki.root({ algorithm: "RSA-2048" }), await pki.issuer(root, { name: "middle", pathLength: 1 })];
+    const [rsa, middle] = [
+      await pki.root({ algorithm: "RSA-2048" }),
+      await pki.issuer(root, { name: "middle", pathLength: 1 }),
+    ];
     assert.equal(asIssuer(rsa, await pki.issuer(rsa)), "");
     assert.equal(asIssuer(root, await pki.issuer(middle, { usages: ["serverAuth", "clientAuth"] }), middle), "");
-    assert.match(messages(issuerProblems(file(await pki.issuer(rsa)), linkerdVersion("2.11"))), /signed with RSA-SHA256/);
+    assert.match(
+      messages(issuerProblems(file(await pki.issuer(rsa)), linkerdVersion("2.11"))),
+      /signed with RSA-SHA256/,
+    );
   });
 
   for (const [options, cause] of [
@@ -90,7 +104,8 @@ describe("a supplied certificate", () => {
   });
 
   it("serves a webhook only with the exact SAN and serverAuth", async () => {
-    const judge = async (options) => messages(servingProblems(file(await pki.serving(root, HOST, options)), HOST, file(root)[0]));
+    const judge = async (options) =>
+      messages(servingProblems(file(await pki.serving(root, HOST, options)), HOST, file(root)[0]));
     assert.equal(await judge({}), "");
     assert.match(await judge({ dnsNames: [] }), RegExp(`has no SAN. Issue it with the DNS SAN ${HOST}`));
     assert.match(await judge({ dnsNames: [`${HOST}.cluster.local`] }), /Issue it with the DNS SAN/);
@@ -103,6 +118,9 @@ describe("a supplied certificate", () => {
     assert.match(judge(await pki.root({ days: -1 })), /expired on/);
     assert.match(judge(await pki.root({ startsInDays: 1 })), /not valid until/);
     assert.match(judge({ ...root, privateKeyPem: (await pki.root()).privateKeyPem }), /does not match its private key/);
-    assert.match(messages(rootProblems(file(await pki.serving(root, HOST), root))), /is not a CA[^]*Give each root its own name/);
+    assert.match(
+      messages(rootProblems(file(await pki.serving(root, HOST), root))),
+      /is not a CA[^]*Give each root its own name/,
+    );
   });
 });

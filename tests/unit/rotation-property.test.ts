@@ -33,7 +33,9 @@ class World {
   }
 
   visible(history, at = this.now) {
-    return history.filter((entry, i) => entry.at <= at && (history[i + 1]?.at ?? Infinity) > at - LAG).map(({ value }) => value);
+    return history
+      .filter((entry, i) => entry.at <= at && (history[i + 1]?.at ?? Infinity) > at - LAG)
+      .map(({ value }) => value);
   }
 
   /** Pod 0 is of the control plane: it reads the ConfigMap itself, and shows only a hash. */
@@ -47,7 +49,8 @@ class World {
   wait(milliseconds) {
     this.now += milliseconds;
     for (const pod of this.pods) {
-      for (; pod.leafEnds <= this.now; pod.leafEnds += LEAF_LIFE) pod.leaf = this.visible(this.signers, pod.leafEnds)[0];
+      for (; pod.leafEnds <= this.now; pod.leafEnds += LEAF_LIFE)
+        pod.leaf = this.visible(this.signers, pod.leafEnds)[0];
     }
     this.outage ||= this.expired(this.signers.at(-1).value);
   }
@@ -71,7 +74,12 @@ class World {
     const step = planStep(wanted, live, now);
     const proxies = this.pods.map((pod, index) => {
       const text = bundleOf(certificates(pod.bundle));
-      return { restart: `restart ${index}`, created: toSecond(pod.created), bundleHash: sha256(text), bundle: index > 0 ? text : undefined };
+      return {
+        restart: `restart ${index}`,
+        created: toSecond(pod.created),
+        bundleHash: sha256(text),
+        bundle: index > 0 ? text : undefined,
+      };
     });
     const dataPlane = this.hasPods && dependsOnPods(step) ? { proxies, certificateLifetime: LEAF_LIFE } : undefined;
     if (this.judge(step, wanted, live, { now, propagationSeconds: LAG / SECOND, dataPlane }).length > 0) return false;
@@ -87,9 +95,14 @@ class World {
   /** Every certificate that is held or could be served now is trusted by everyone who could be asked. */
   assertTrust() {
     if (this.outage) return;
-    const presented = [...this.pods.map(({ leaf }) => leaf), ...this.visible(this.signers)].filter((name) => !this.expired(name));
-    const verifiers = this.hasPods ? [...this.pods.map(({ bundle }) => bundle), ...this.visible(this.bundles)] : [this.bundles.at(-1).value];
-    for (const name of presented) for (const bundle of verifiers) assert.ok(bundle.includes(name), `${bundle} distrusts ${name}`);
+    const presented = [...this.pods.map(({ leaf }) => leaf), ...this.visible(this.signers)].filter(
+      (name) => !this.expired(name),
+    );
+    const verifiers = this.hasPods
+      ? [...this.pods.map(({ bundle }) => bundle), ...this.visible(this.bundles)]
+      : [this.bundles.at(-1).value];
+    for (const name of presented)
+      for (const bundle of verifiers) assert.ok(bundle.includes(name), `${bundle} distrusts ${name}`);
   }
 
   /** The runbook, from wherever things stand to a root that was never seen. */
@@ -101,7 +114,11 @@ class World {
     this.wait(5 * DAY);
     const signer = this.signers.at(-1).value;
     const present = this.bundles.at(-1).value.filter((name) => !this.expired(name));
-    const steps = [...(present.includes(signer) ? [[[...present, "z"], signer]] : []), [[...present, "z"], "z"], [["z"], "z"]];
+    const steps = [
+      ...(present.includes(signer) ? [[[...present, "z"], signer]] : []),
+      [[...present, "z"], "z"],
+      [["z"], "z"],
+    ];
     for (const [names, next] of steps) {
       assert.ok(this.edit(names, next), `stuck before ${names} signed by ${next}`);
       this.assertTrust();
@@ -113,17 +130,35 @@ class World {
 const index = fc.nat(11);
 const action = fc.oneof(
   { weight: 1, arbitrary: fc.tuple(fc.constant("edit"), fc.subarray(NAMES, { minLength: 1 }), index) },
-  { weight: 3, arbitrary: fc.tuple(fc.constant("toggle"), fc.constantFrom(...NAMES)) },
-  { weight: 3, arbitrary: fc.tuple(fc.constant("sign"), index) },
-  { weight: 3, arbitrary: fc.tuple(fc.constant("restart"), fc.constantFrom([0], [1], [2], [0, 1, 2], [0, 1, 2]), fc.boolean()) },
-  { weight: 3, arbitrary: fc.tuple(fc.constant("wait"), fc.constantFrom(700, LAG - SECOND, LAG + 2 * SECOND, HOUR, LEAF_LIFE - SECOND, LEAF_LIFE + LAG + 2 * SECOND)) },
+  { weight: 5, arbitrary: fc.tuple(fc.constant("advance")) },
+  { weight: 1, arbitrary: fc.tuple(fc.constant("toggle"), fc.constantFrom(...NAMES)) },
+  { weight: 1, arbitrary: fc.tuple(fc.constant("sign"), index) },
+  {
+    weight: 3,
+    arbitrary: fc.tuple(fc.constant("restart"), fc.constantFrom([0], [1], [2], [0, 1, 2], [0, 1, 2]), fc.boolean()),
+  },
+  {
+    weight: 3,
+    arbitrary: fc.tuple(
+      fc.constant("wait"),
+      fc.constantFrom(700, LAG - SECOND, LAG + 2 * SECOND, HOUR, LEAF_LIFE - SECOND, LEAF_LIFE + LAG + 2 * SECOND),
+    ),
+  },
 );
+
+/** What an impatient operator tries next. Without it, few sequences would get deep into a rotation. */
+function towardsNextRoot(names, signer) {
+  const goal = signer === "c" ? "a" : signer === "b" ? "c" : "b";
+  if (names.includes(goal)) return [names, goal];
+  return names.length > 1 ? [[signer], signer] : [NAMES.filter((name) => name === signer || name === goal), signer];
+}
 
 function run(world, actions) {
   for (const [kind, first, second] of actions) {
     const [names, signer] = [world.bundles.at(-1).value, world.signers.at(-1).value];
     const toggled = NAMES.filter((name) => names.includes(name) !== (name === first));
     if (kind === "edit") world.edit(first, first[second % first.length]);
+    if (kind === "advance") world.edit(...towardsNextRoot(names, signer));
     if (kind === "toggle" && toggled.includes(signer)) world.edit(toggled, signer);
     if (kind === "sign") world.edit(names, names[first % names.length]);
     if (kind === "restart") for (const pod of first) world.restart(pod, second);
@@ -134,7 +169,7 @@ function run(world, actions) {
 
 describe("random edits, restarts and clock moves", () => {
   const sequences = fc.array(action, { maxLength: 40, size: "max" });
-  const options = { seed: 20, numRuns: 300 };
+  const options = { seed: 20, numRuns: 150 };
 
   before(async () => {
     for (const name of [...NAMES, "z"]) {
@@ -144,7 +179,10 @@ describe("random edits, restarts and clock moves", () => {
     }
   });
 
-  for (const [kind, hasPods] of [["trust anchors", true], ["webhook CAs", false]]) {
+  for (const [kind, hasPods] of [
+    ["trust anchors", true],
+    ["webhook CAs", false],
+  ]) {
     it(`never get a step of the ${kind} accepted that breaks trust, or get the rotation stuck`, () => {
       let rotated = 0;
       const property = fc.property(sequences, (actions) => {
@@ -154,14 +192,16 @@ describe("random edits, restarts and clock moves", () => {
         world.finish();
       });
       fc.assert(property, options);
-      assert.ok(rotated >= 5, `only ${rotated} sequences got as far as removing the first root`);
+      assert.ok(rotated >= 10, `only ${rotated} sequences got as far as removing the first root`);
     });
   }
 
   for (const [flaw, change] of Object.entries({
     "does not wait for mounts": () => ({ propagationSeconds: 0 }),
     "does not look at pods": ({ dataPlane }) => ({ dataPlane: dataPlane && { ...dataPlane, proxies: [] } }),
-    "forgets the proxies' certificates": ({ dataPlane }) => ({ dataPlane: dataPlane && { ...dataPlane, certificateLifetime: 0 } }),
+    "forgets the proxies' certificates": ({ dataPlane }) => ({
+      dataPlane: dataPlane && { ...dataPlane, certificateLifetime: 0 },
+    }),
   })) {
     it(`do break trust under a guard that ${flaw}`, () => {
       const judge = (step, wanted, live, around) => refusals(step, wanted, live, { ...around, ...change(around) });

@@ -24,15 +24,27 @@ describe("a rotation step", () => {
 
   const wanting = (names, signer, abandon = []) => {
     const all = names.map((name) => ({ name, certificate: roots[name] }));
-    return { roots: all, signer: all.find(({ name }) => name === signer), abandon: abandon.map((name) => roots[name].fingerprint) };
+    return {
+      roots: all,
+      signer: all.find(({ name }) => name === signer),
+      abandon: abandon.map((name) => roots[name].fingerprint),
+    };
   };
   const holding = (bundles, signers, haveSigned = signers) => ({
-    bundles: bundles.map((names, i) => ({ holder: `bundle ${i}`, certificates: names.map((name) => roots[name]), changed: ago(HOUR) })),
+    bundles: bundles.map((names, i) => ({
+      holder: `bundle ${i}`,
+      certificates: names.map((name) => roots[name]),
+      changed: ago(HOUR),
+    })),
     secrets: signers.map((name) => ({ holder: "secret", certificates: [leaves[name]], changed: ago(HOUR) })),
     haveSigned: haveSigned?.map((name) => roots[name].fingerprint),
   });
   const verdict = (wanted, live, proxies = undefined) =>
-    refusals(planStep(wanted, live, now), wanted, live, { now, propagationSeconds: 180, dataPlane: proxies && { proxies, certificateLifetime: DAY } })
+    refusals(planStep(wanted, live, now), wanted, live, {
+      now,
+      propagationSeconds: 180,
+      dataPlane: proxies && { proxies, certificateLifetime: DAY },
+    })
       .map(({ message }) => message)
       .join();
 
@@ -59,7 +71,10 @@ describe("a rotation step", () => {
   });
 
   it("keeps a root while a live Secret is still signed by it", () => {
-    assert.match(verdict(wanting(["b"], "b"), holding([["a", "b"]], ["a", "b"])), /make "b" the signer and remove "CN=a" at once/);
+    assert.match(
+      verdict(wanting(["b"], "b"), holding([["a", "b"]], ["a", "b"])),
+      /make "b" the signer and remove "CN=a" at once/,
+    );
   });
 
   it("swaps at once only a root that has expired, or is abandoned by its own fingerprint", () => {
@@ -70,12 +85,16 @@ describe("a rotation step", () => {
 
   it("takes every root for a former signer where no record was kept", () => {
     const proxies = [{ restart: "restart me", created: ago(2 * HOUR) }];
-    assert.match(verdict(wanting(["a"], "a"), holding([["a", "b"]], ["a"], null), proxies), /Wait 24 hours[^]*restart me/);
+    assert.match(
+      verdict(wanting(["a"], "a"), holding([["a", "b"]], ["a"], null), proxies),
+      /Wait 24 hours[^]*restart me/,
+    );
   });
 
   it("trusts a control-plane pod only if it started after the bundle changed, with its hash", () => {
     const text = bundleOf([roots.a, roots.b]);
-    const judge = (proxy) => verdict(wanting(["a", "b"], "b"), holding([["a", "b"]], ["a"]), [{ restart: "r", created: now, ...proxy }]);
+    const judge = (proxy) =>
+      verdict(wanting(["a", "b"], "b"), holding([["a", "b"]], ["a"]), [{ restart: "r", created: now, ...proxy }]);
     assert.equal(judge({ bundleHash: sha256(text) }), "");
     assert.equal(judge({ bundleHash: sha256(`${text}\n`) }), "");
     assert.match(judge({ bundleHash: sha256(roots.a.pem) }), /not trusted by 1 pod/);
@@ -83,19 +102,32 @@ describe("a rotation step", () => {
   });
 
   it("says where the rotation stands", () => {
-    const say = (wanted, signed) => nextStep("trustAnchors", wanted, signed.map((name) => roots[name].fingerprint), now);
+    const say = (wanted, signed) =>
+      nextStep(
+        "trustAnchors",
+        wanted,
+        signed.map((name) => roots[name].fingerprint),
+        now,
+      );
     assert.match(say(wanting(["a"], "a"), ["a"]), /No rotation is under way/);
     assert.match(say(wanting(["ending"], "ending"), ["ending"]), /"ending" ends on .* Start a rotation/);
-    assert.match(say(wanting(["a", "b"], "a"), ["a"]), /Step 1 of 3.*restart every meshed workload, then set signer to "b"/);
+    assert.match(
+      say(wanting(["a", "b"], "a"), ["a"]),
+      /Step 1 of 3.*restart every meshed workload, then set signer to "b"/,
+    );
     assert.match(say(wanting(["a", "b"], "b"), ["a", "b"]), /Step 2 of 3.*remove "a"/);
   });
 });
 
 describe("a pod's proxy", () => {
-  const container = { name: "linkerd-proxy", env: [{ name: "LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS", value: "bundle" }] };
+  const container = {
+    name: "linkerd-proxy",
+    env: [{ name: "LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS", value: "bundle" }],
+  };
   const pod = (metadata = {}, spec = { containers: [container] }, phase = "Pending") =>
     proxyOf({ metadata: { name: "p", namespace: "apps", ...metadata }, spec, status: { phase } }, "linkerd");
-  const owned = (kind, name) => pod({ labels: { "pod-template-hash": "5d" }, ownerReferences: [{ kind, name, controller: true }] }).restart;
+  const owned = (kind, name) =>
+    pod({ labels: { "pod-template-hash": "5d" }, ownerReferences: [{ kind, name, controller: true }] }).restart;
 
   it("is found among containers and init containers", () => {
     assert.equal(pod().bundle, "bundle");
@@ -128,7 +160,11 @@ describe("live objects", () => {
       { time: "2030-01-01T00:00:00Z", fieldsV1: { "f:data": { "f:crt.pem": {} } } },
       { time: "2031-01-01T00:00:00Z", fieldsV1: { "f:metadata": {} } },
     ];
-    const secret = { kind: "Secret", metadata: { name: "s", managedFields }, data: { "crt.pem": btoa((await pki.root()).certPem) } };
+    const secret = {
+      kind: "Secret",
+      metadata: { name: "s", managedFields },
+      data: { "crt.pem": btoa((await pki.root()).certPem) },
+    };
     assert.deepEqual(certificateIn(secret, now)[0].changed, new Date("2030-01-01T00:00:00Z"));
   });
 

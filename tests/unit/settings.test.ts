@@ -8,7 +8,10 @@ import * as pki from "../support/pki";
 /** Config as Pulumi hands it over: text under qualified keys. */
 function read(config) {
   const entries = Object.entries({ kubeContext: "prod", ...config }).filter(([, value]) => value !== undefined);
-  const all = entries.map(([key, value]) => [`linkerd-mesh:${key}`, typeof value === "string" ? value : JSON.stringify(value)]);
+  const all = entries.map(([key, value]) => [
+    `linkerd-mesh:${key}`,
+    typeof value === "string" ? value : JSON.stringify(value),
+  ]);
   return readConfig("linkerd-mesh", "prod", { ...Object.fromEntries(all), "other:key": "x" });
 }
 
@@ -31,20 +34,41 @@ describe("a stack's config", () => {
     [{ linkerdVersion: "enterprise-2.18.1" }, /controlPlane.charts: is required/],
     [{ namespace: "kube-system" }, /namespace: "kube-system" belongs to Kubernetes/],
     [{ exemptNamespaces: ["ok", "Not_ok"] }, /exemptNamespaces\[1\]: "Not_ok" is not valid/],
-    [{ issuer: { validityHours: 100, earlyRenewalHours: 100 } }, /issuer.earlyRenewalHours: 100 is not below validityHours, 100/],
+    [
+      { issuer: { validityHours: 100, earlyRenewalHours: 100 } },
+      /issuer.earlyRenewalHours: 100 is not below validityHours, 100/,
+    ],
     [{ issuer: { validityHours: 48, earlyRenewalHours: 12 } }, /12 hours is less than the 24 hours/],
     [{ trustAnchors: { authorities: {} } }, /trustAnchors.authorities: is empty/],
     [{ trustAnchors: { authorities: { a: {}, b: null } } }, /trustAnchors.signer: is required with several roots/],
     [{ trustAnchors: { signer: "inital" } }, /Did you mean "initial"/],
-    [{ trustAnchors: { authorities: { "My Root": {} } } }, /authorities\["My Root"\]: "My Root" is not valid: use up to 63/],
+    [
+      { trustAnchors: { authorities: { "My Root": {} } } },
+      /authorities\["My Root"\]: "My Root" is not valid: use up to 63/,
+    ],
     [{ trustAnchors: { abandon: ["initial"] } }, /abandon\[0\]: .*fingerprint/],
-    [{ webhooks: { spValidator: { failurePolicy: "fail", timeoutSeconds: 31 } } }, /use "Fail" or "Ignore"[^]*the limit is 30/],
-    [selector({ matchExpressions: [{ key: "a", operator: "In" }] }), /matchExpressions\[0\].values: is required with In/],
+    [
+      { webhooks: { spValidator: { failurePolicy: "fail", timeoutSeconds: 31 } } },
+      /use "Fail" or "Ignore"[^]*the limit is 30/,
+    ],
+    [
+      selector({ matchExpressions: [{ key: "a", operator: "In" }] }),
+      /matchExpressions\[0\].values: is required with In/,
+    ],
     [selector({ matchLabels: { mesh: true } }), /matchLabels.mesh: true is not valid: use text/],
     [{ webhooks: { enabled: false } }, /webhooks.enabled: false is for a chart that is installed elsewhere/],
-    [{ webhooks: { enabled: false, spValidator: { timeoutSeconds: 3 } }, controlPlane: { enabled: false } }, /spValidator.timeoutSeconds: the chart has no value/],
-    [{ linkerdVersion: "2.8", controlPlane: { enabled: false }, webhooks: { policyValidator: {} } }, /2.8 has no such webhook/],
-    [values({ identityTrustDomain: "other" }), /values.identityTrustDomain: "other" contradicts .*"cluster.local".*use trustDomain/],
+    [
+      { webhooks: { enabled: false, spValidator: { timeoutSeconds: 3 } }, controlPlane: { enabled: false } },
+      /spValidator.timeoutSeconds: the chart has no value/,
+    ],
+    [
+      { linkerdVersion: "2.8", controlPlane: { enabled: false }, webhooks: { policyValidator: {} } },
+      /2.8 has no such webhook/,
+    ],
+    [
+      values({ identityTrustDomain: "other" }),
+      /values.identityTrustDomain: "other" contradicts .*"cluster.local".*use trustDomain/,
+    ],
     [values({ identity: null }), /values.identity: null would erase/],
     [values({ profileValidator: { keyPEM: "x" } }), /profileValidator.keyPEM: .*use webhookCertificates/],
   ]) {
@@ -52,7 +76,9 @@ describe("a stack's config", () => {
   }
 
   it("allows a chart value that agrees with ours, and a 48-hour issuer", () => {
-    assert.ok(read({ ...values({ identity: { issuer: { scheme: "kubernetes.io/tls" } } }), issuer: { validityHours: 48 } }));
+    assert.ok(
+      read({ ...values({ identity: { issuer: { scheme: "kubernetes.io/tls" } } }), issuer: { validityHours: 48 } }),
+    );
   });
 
   it("needs the signer's key unless everything below it is supplied", async () => {
@@ -68,8 +94,18 @@ describe("a stack's config", () => {
   it("never shows a key, wherever it was pasted", async () => {
     const { privateKeyPem: key } = await pki.root();
     const line = key.split("\n")[1];
-    for (const config of [{ namespace: key }, { adopt: line }, { issuer: { certPem: key } }, { issuer: { [key]: 1 } }, { trustAnchors: { signer: key } }, values({ a: [key] })]) {
-      assert.throws(() => read(config), ({ name, message }) => name === "InputError" && !message.includes(line.slice(20, 50)));
+    for (const config of [
+      { namespace: key },
+      { adopt: line },
+      { issuer: { certPem: key } },
+      { issuer: { [key]: 1 } },
+      { trustAnchors: { signer: key } },
+      values({ a: [key] }),
+    ]) {
+      assert.throws(
+        () => read(config),
+        ({ name, message }) => name === "InputError" && !message.includes(line.slice(20, 50)),
+      );
     }
   });
 });
@@ -77,7 +113,10 @@ describe("a stack's config", () => {
 describe("args", () => {
   it("take Outputs only for PEMs, and are refused quickly when they never end", () => {
     const later = Promise.resolve("");
-    assert.deepEqual(structureProblems({ namespace: later, issuer: { certPem: later } }).map(({ path }) => path), ["namespace"]);
+    assert.deepEqual(
+      structureProblems({ namespace: later, issuer: { certPem: later } }).map(({ path }) => path),
+      ["namespace"],
+    );
     const cycle = {};
     Object.assign(cycle, { a: cycle, b: cycle });
     assert.match(structureProblems(cycle)[0].message, /nested more than 32 deep/);
@@ -85,13 +124,22 @@ describe("args", () => {
 });
 
 describe("a lifetime", () => {
-  it("by default renews with 90 days left", () => assert.deepEqual(lifetimeOf(), { validityHours: 8760, earlyRenewalHours: 2160 }));
+  it("by default renews with 90 days left", () =>
+    assert.deepEqual(lifetimeOf(), { validityHours: 8760, earlyRenewalHours: 2160 }));
 
   it("is cut to end before the root, and still renews before it ends", () => {
-    const property = fc.property(fc.integer({ min: 25, max: 20_000 }), fc.double({ min: 1.01, max: 30_000, noNaN: true }), (validityHours, left) => {
-      const capped = cappedLifetime(lifetimeOf({ validityHours }), left);
-      assert.ok(capped.validityHours < left && capped.validityHours <= validityHours && capped.earlyRenewalHours < capped.validityHours);
-    });
+    const property = fc.property(
+      fc.integer({ min: 25, max: 20_000 }),
+      fc.double({ min: 1.01, max: 30_000, noNaN: true }),
+      (validityHours, left) => {
+        const capped = cappedLifetime(lifetimeOf({ validityHours }), left);
+        assert.ok(
+          capped.validityHours < left &&
+            capped.validityHours <= validityHours &&
+            capped.earlyRenewalHours < capped.validityHours,
+        );
+      },
+    );
     fc.assert(property, { seed: 2 });
   });
 
