@@ -10,6 +10,7 @@ import { controlPlaneSchema } from "../core/schemas";
 import type { WebhooksArgs } from "../core/webhooks";
 import { sha256 } from "../core/x509";
 import type { LinkerdArgs } from "./args";
+import { renderControlPlane, renderCrds } from "./export/charts";
 import { importing, refuseExisting } from "./internal/adoption";
 import { locateChart, postRenderer, stackSeed } from "./internal/charts";
 import { installCrds } from "./internal/crds";
@@ -67,6 +68,20 @@ export class ControlPlane extends pulumi.ComponentResource {
       webhookCaBundlePem: checkedBundle(subject, "webhookCaBundlePem", args.webhookCaBundlePem),
     };
 
+    const given = { ...args, controlPlane: args };
+    this.namespace = scope.after(namespace);
+    scope.leave(this);
+    this.registerOutputs({ namespace, highAvailability, linkerdVersion: version.text });
+
+    if (scope.collected) {
+      const rendered = scope.passed.then(() => renderControlPlane(this, source, given));
+      scope.collected.push(
+        scope.passed.then(() => renderCrds(this, crdsSource, { ...args, namespace })),
+        rendered.then((objects) => objects.map((object) => wired(object, bundles))),
+      );
+      return;
+    }
+
     const crds = installCrds(scope, this, `${name}-crds`, crdsSource, { ...args, namespace });
     const config = coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace);
     if (!args.adopt) refuseExisting(scope, config, false);
@@ -80,7 +95,6 @@ export class ControlPlane extends pulumi.ComponentResource {
       configData = object.data;
       return { props: object, opts: { ...childOpts, ignoreChanges: ["data"] } };
     };
-    const given = { ...args, controlPlane: args };
     const chartOpts = {
       parent: this,
       dependsOn: crds,
@@ -104,10 +118,6 @@ export class ControlPlane extends pulumi.ComponentResource {
       dependsOn: chart,
       retainOnDelete: true,
     });
-
-    this.namespace = scope.after(namespace);
-    scope.leave(this);
-    this.registerOutputs({ namespace, highAvailability, linkerdVersion: version.text });
   }
 }
 

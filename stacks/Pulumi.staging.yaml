@@ -8,3 +8,7 @@ config:
   linkerd-mesh:webhookCertificates:
     validityHours: 4320
     earlyRenewalHours: 2160
+  # To let Flux raise the proxy's tag:
+  # linkerd-mesh:images:
+  #   cr.l5d.io/linkerd/proxy:
+  #     newTag: "edge-26.6.3" # {"$imagepolicy": "flux-system:linkerd-proxy:tag"}

@@ -1,14 +1,25 @@
 /** The stack's config: `Mesh`'s args, and the keys that only a stack has. */
 import { z } from "zod";
+import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
+import type { OverlayArgs } from "../components/overlay";
+import { exportSchema } from "../core/export/schema";
+import { type ImageChange, imageMapSchema } from "../core/images";
+import { overlaySchema } from "../core/overlay/schema";
 import { type Problem, refuse } from "../core/problems";
 import { meshProblems } from "../core/schemas";
 import { meshFields, structureProblems, when, withRules } from "../core/settings";
 import { problemsOf } from "../core/validate";
 
 export interface StackConfig extends MeshArgs {
-  /** The kubeconfig context of this stack's cluster. */
-  readonly kubeContext: string;
+  /** The kubeconfig context of this stack's cluster. Only a stack with `export` does without. */
+  readonly kubeContext?: string;
+  /** What this environment runs beside the mesh. */
+  readonly overlay?: OverlayArgs;
+  /** Changes to the overlay's images and to Linkerd's, by image name. */
+  readonly images?: Record<string, ImageChange>;
+  /** Writes a folder for Flux, and touches no cluster. */
+  readonly export?: ExportSettings;
 }
 
 const fields = meshFields.extend({
@@ -17,9 +28,10 @@ const fields = meshFields.extend({
       "name this stack's cluster with `pulumi config set kubeContext NAME`, so that no update goes to whichever is current",
     )
     .min(1),
+  overlay: overlaySchema.optional(),
+  images: imageMapSchema.optional(),
+  export: exportSchema.optional(),
 });
-
-const schema = withRules(fields, meshProblems);
 
 /** Pulumi hands every value over as text. These keys stay text, so that a context called `123` is not a number. */
 const TEXT_KEYS = ["kubeContext", "namespace", "trustDomain", "linkerdVersion"];
@@ -49,6 +61,7 @@ export function readConfig(project: string, stack: string, all: Readonly<Record<
   const subject = `The config of stack "${stack}"`;
   refuse(subject, structureProblems(config));
   const lostZero = lostZeroProblems(config.linkerdVersion);
+  const schema = withRules("export" in config ? fields.partial({ kubeContext: true }) : fields, meshProblems);
   const others = problemsOf(schema, config).filter(({ path }) => !lostZero.some((problem) => problem.path === path));
   refuse(subject, [...lostZero, ...others]);
   return config as unknown as StackConfig;

@@ -1,12 +1,26 @@
 /** The program behind `Pulumi.yaml`. */
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { FluxExport } from "../components/flux-export";
+import { collectObjects } from "../components/internal/scope";
 import { Mesh } from "../components/mesh";
+import { Overlay } from "../components/overlay";
 import { readConfig } from "./config";
+import { environmentOf } from "./environment";
+import { offlineProvider, requireNoLiveObjects } from "./export";
 
-const { kubeContext, ...args } = readConfig(pulumi.getProject(), pulumi.getStack(), pulumi.runtime.allConfig());
+const config = readConfig(pulumi.getProject(), pulumi.getStack(), pulumi.runtime.allConfig());
+const { images, ...args } = environmentOf(config, (message) => void pulumi.log.warn(message));
 
-const provider = new k8s.Provider("cluster", { context: kubeContext });
-const mesh = new Mesh("mesh", args, { provider });
+const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", { context: config.kubeContext });
+const collected = config.export && collectObjects(provider);
+
+const mesh = new Mesh("mesh", args.mesh, { provider });
+// After the mesh, so that its pods get a proxy.
+if (args.overlay) new Overlay("overlay", args.overlay, { provider, dependsOn: mesh });
+
+const manifests = collected && requireNoLiveObjects().then(() => collected);
+const exported = config.export && manifests && new FluxExport("export", { ...config.export, manifests, images });
 
 export const { trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep } = mesh;
+export const omittedSecrets = exported?.omittedSecrets;

@@ -1,12 +1,13 @@
 /** The one way that our components put objects into the cluster. Each function returns what to depend on. */
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { PATCH_ANNOTATIONS } from "../../core/export/patches";
 import { toBase64 } from "../../core/manifest";
 import { TLS_LAYOUT } from "../../core/names";
 import { FORCE, OWNER_ANNOTATION } from "../../core/ownership";
 import type { Problem } from "../../core/problems";
 import { onRealEngine, providerSettingsOf } from "./provider";
-import type { ObjectSpec, Scope } from "./scope";
+import type { Collection, ObjectSpec, Scope } from "./scope";
 
 type ResourceClass = new (name: string, args: never, opts?: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
@@ -27,7 +28,7 @@ export function gated<T extends pulumi.ResourceOptions>(scope: Scope, opts: T, n
   return { ...pulumi.mergeOptions(opts, { dependsOn }), transforms } as T;
 }
 
-function register(
+export function register(
   scope: Scope,
   className: string,
   name: string,
@@ -38,7 +39,7 @@ function register(
   return [new resource(name, object as never, gated(scope, opts, object.metadata.namespace !== undefined))];
 }
 
-function collect(objects: ObjectSpec[], object: ObjectSpec): pulumi.Resource[] {
+function collect(objects: Collection, object: ObjectSpec): pulumi.Resource[] {
   objects.push(object);
   return [];
 }
@@ -58,7 +59,7 @@ export function ownObject(scope: Scope, name: string, object: ObjectSpec, opts: 
 
 /** Some fields of an object that the stack may not own. */
 export function patchObject(scope: Scope, name: string, fields: ObjectSpec, opts: ObjectOptions): pulumi.Resource[] {
-  if (scope.collected) return collect(scope.collected, fields);
+  if (scope.collected) return collect(scope.collected, annotated(fields, PATCH_ANNOTATIONS));
   return register(scope, `${fields.kind}Patch`, name, fields, opts);
 }
 

@@ -20,14 +20,17 @@ export interface ObjectSpec {
   readonly [field: string]: unknown;
 }
 
-const collections = new WeakMap<pulumi.ProviderResource, ObjectSpec[]>();
+/** Objects, and promises of more. A promise rejects if a component's checks fail. */
+export type Collection = (ObjectSpec | Promise<ObjectSpec[]>)[];
+
+const collections = new WeakMap<pulumi.ProviderResource, Collection>();
 
 /**
  * Takes a provider offline: the objects that our components would create under it go into the returned list, whole,
  * and no cluster is read. The list is complete once their constructors have returned.
  */
-export function collectObjects(provider: pulumi.ProviderResource): ObjectSpec[] {
-  const objects: ObjectSpec[] = [];
+export function collectObjects(provider: pulumi.ProviderResource): Collection {
+  const objects: Collection = [];
   collections.set(provider, objects);
   return objects;
 }
@@ -41,7 +44,7 @@ const underConstruction = new WeakMap<pulumi.Resource, Scope>();
  */
 export class Scope {
   /** Where objects go in place of the cluster; see `collectObjects`. */
-  readonly collected: ObjectSpec[] | undefined;
+  readonly collected: Collection | undefined;
   /** Rejects with every problem found. A check must never wait for it. */
   readonly passed: Promise<void>;
   /** What namespaced objects wait for. */
@@ -62,6 +65,7 @@ export class Scope {
     this.collected = provider && collections.get(provider);
     // Constructors run to their end before this continues, so every check has been added by then.
     this.passed = Promise.resolve().then(() => this.runChecks());
+    this.collected?.push(this.passed.then(() => []));
   }
 
   /** The scope of the parent that is constructing this component, or else a new one. Pair it with `leave`. */

@@ -1,10 +1,9 @@
 import type { Manifest } from "../manifest";
 
-/** Flux then never deletes the object, and leaves alone the fields that others have set. Lower case suits every Flux. */
-export const PATCH_ANNOTATIONS = {
-  "kustomize.toolkit.fluxcd.io/prune": "disabled",
-  "kustomize.toolkit.fluxcd.io/ssa": "merge",
-} as const;
+/** Flux then never deletes the object. Lower case suits old and new versions of Flux. */
+export const NEVER_PRUNE = { "kustomize.toolkit.fluxcd.io/prune": "disabled" } as const;
+/** Flux then also leaves alone the fields that others have set. */
+export const PATCH_ANNOTATIONS = { ...NEVER_PRUNE, "kustomize.toolkit.fluxcd.io/ssa": "merge" } as const;
 
 /** The object as one that Flux adds to, and does not own. */
 export function asPatch(object: Manifest): Manifest {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { imageListSchema } from "../images";
 
 const RECIPIENT_ADVICE = 'use an age public key, which starts with "age1". `age-keygen -y FILE` prints it';
 
@@ -6,4 +7,9 @@ const RECIPIENT_ADVICE = 'use an age public key, which starts with "age1". `age-
 export const exportSchema = z.strictObject({
   directory: z.string('name the folder to write, such as "clusters/prod/linkerd"').min(1),
   ageRecipients: z.array(z.string().regex(/^age1[a-z0-9]{58,}$/, RECIPIENT_ADVICE)).optional(),
+});
+
+export const fluxExportSchema = exportSchema.extend({
+  manifests: z.unknown().refine((value) => value !== undefined, "is required: give the objects to export"),
+  images: imageListSchema.optional(),
 });

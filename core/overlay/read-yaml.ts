@@ -1,8 +1,8 @@
-import { type Alias, Composer, isAlias, isMap, isScalar, isSeq, LineCounter, Parser } from "yaml";
-import type { Pair, ParsedNode, Scalar, YAMLError } from "yaml";
+import type { Alias, Pair, ParsedNode, Scalar, YAMLError } from "yaml";
 import { isRecord, type Manifest } from "../manifest";
 import { InputError, type Problem, refuse } from "../problems";
 import { manifestProblems } from "./schema";
+import { yaml } from "./yaml-library";
 
 export const MIB = 1024 * 1024;
 
@@ -30,6 +30,7 @@ export function checkSize(bytes: number, source: string): void {
 export function parseManifests(content: string | Uint8Array, source = "YAML"): Manifest[] {
   checkSize(Buffer.byteLength(content), source);
   const text = (typeof content === "string" ? content : decode(content, source)).replace(/\r\n?/g, "\n");
+  const { Composer, LineCounter, Parser } = yaml();
   const lines = new LineCounter();
   const at = (offset: number): string => `${source}:${lines.linePos(offset).line}`;
   const problems: Problem[] = [];
@@ -113,6 +114,7 @@ class Converter {
   /** `via` is the alias that is being expanded. */
   private value(node: ParsedNode | null, depth: number, via?: Alias.Parsed): unknown {
     if (node === null) return null;
+    const { isAlias, isMap, isScalar, isSeq } = yaml();
     const offset = (via ?? node).range[0];
     if (depth > YAML_LIMITS.depth) {
       throw new Fault(offset, `is nested more than ${YAML_LIMITS.depth} deep, or has an alias that contains itself.`);
@@ -134,6 +136,7 @@ class Converter {
   }
 
   private map(pairs: Pair<ParsedNode, ParsedNode | null>[], depth: number, via?: Alias.Parsed): object {
+    const { isScalar } = yaml();
     const own = new Map<string, unknown>();
     const merged: unknown[] = [];
     for (const { key, value } of pairs) {

@@ -44,6 +44,13 @@ export const changesSchema = z.strictObject({
   clusterScopedKinds: z.array(groupKindSchema).optional(),
 });
 
+/** The `Overlay` component's args, and a stack's `overlay`. */
+export const overlaySchema = changesSchema.extend({
+  base: z.array(text).optional(),
+  manifests: z.array(z.unknown()).optional(),
+  skipIfNotServed: z.array(groupKindSchema).optional(),
+});
+
 const textMap = z.record(z.string(), z.string("put the value in quotes")).nullish();
 const manifestSchema = z.object(
   {

@@ -1,0 +1,113 @@
+import * as pulumi from "@pulumi/pulumi";
+import { PrivateKey } from "@pulumi/tls";
+import { isSecret } from "../core/export/layout";
+import { type RenderedExport, renderExport } from "../core/export/render";
+import { fluxExportSchema } from "../core/export/schema";
+import type { ImageOverride } from "../core/images";
+import { describeObject, type Manifest } from "../core/manifest";
+import { stringifyManifests } from "../core/overlay/write-yaml";
+import { count, refuse } from "../core/problems";
+import { when } from "../core/settings";
+import { problemsOf } from "../core/validate";
+import { ExportFolder, type FolderChanges } from "./export/folder";
+import { type Settled, settle } from "./export/settle";
+import { encryptWithSops } from "./export/sops";
+import { peek } from "./internal/inputs";
+import { inProject } from "./internal/manifest-files";
+import { onRealEngine } from "./internal/provider";
+
+/** Where an export goes, and who can read its Secrets. */
+export interface ExportSettings {
+  /** The folder to write, relative to the folder of `Pulumi.yaml`. Each stack needs its own. */
+  readonly directory: string;
+  /** The age public keys that SOPS encrypts Secrets for. Default: none, which leaves the Secrets out. */
+  readonly ageRecipients?: string[];
+}
+
+export interface FluxExportArgs extends ExportSettings {
+  /** Whole Kubernetes objects, or lists of them, such as `collectObjects` gives. Any field may be an Output. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
+  readonly manifests: pulumi.Input<any[]>;
+  /** The overrides that the manifests were made with. Those that have a `policy` mark their images for Flux. */
+  readonly images?: ImageOverride[];
+}
+
+/** Writes objects to a folder for Flux to apply. A preview writes nothing, and `destroy` leaves the folder. */
+export class FluxExport extends pulumi.ComponentResource {
+  /** The Secrets that were left out for want of recipients, as YAML for `kubectl apply`. It is a secret. */
+  readonly omittedSecrets: pulumi.Output<string>;
+
+  constructor(name: string, args: FluxExportArgs, opts: pulumi.ComponentResourceOptions = {}) {
+    const subject = `FluxExport "${name}"`;
+    refuse(subject, problemsOf(fluxExportSchema, args));
+    const settled = settle(args.manifests).then(({ value, known }) => ({ known, value: flattened(value) }));
+    const manifests = pulumi.secret(settled.then(({ value }) => value));
+    super("linkerd:index:FluxExport", name, { ...args, manifests }, opts);
+
+    // Only its randomness matters: it keys the hashes that tell whether an encrypted Secret has changed.
+    const sealKey = args.ageRecipients?.length
+      ? new PrivateKey(`${name}-seal`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this }).privateKeyPem
+      : undefined;
+    // The URN arrives only after the policies have passed the args, also under `--skip-preview`.
+    const done = Promise.all([settled, peek(sealKey), peek(this.urn)]).then(([objects, key]) =>
+      deliver(this, args, objects, key),
+    );
+
+    const delivered = pulumi.output(done.then((): pulumi.Input<object[]> => (sealKey ? [] : args.manifests)));
+    this.omittedSecrets = pulumi.secret(
+      delivered.apply((objects) => stringifyManifests((flattened(objects) as Manifest[]).filter(isSecret))),
+    );
+    this.registerOutputs({ manifests, omittedSecrets: this.omittedSecrets });
+  }
+}
+
+function flattened(value: unknown): unknown {
+  return Array.isArray(value) ? value.flat(Infinity) : value;
+}
+
+/** A preview does all that an update does, short of writing, so that it fails where the update would. */
+function deliver(owner: pulumi.Resource, args: FluxExportArgs, objects: Settled, sealKey: string | undefined): void {
+  if (!onRealEngine()) return;
+  const { directory, images, ageRecipients: recipients = [] } = args;
+  const { value, known } = objects;
+  const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;
+  const preview = pulumi.runtime.isDryRun();
+  const complete = known && (recipients.length === 0 || sealKey !== undefined);
+  refuse("FluxExport", when(known && !Array.isArray(value), "manifests", "use a list of Kubernetes objects"));
+
+  const folder = new ExportFolder(inProject(directory), stack);
+  const encrypt = (yaml: string): string => encryptWithSops(yaml, recipients);
+  const encryption = recipients.length > 0 ? { recipients, sealKey: sealKey ?? "", encrypt } : undefined;
+  const manifests = (Array.isArray(value) ? value : []).filter(hasKnownIdentity);
+  const next = renderExport({ stack, manifests, images, encryption }, folder.previous);
+
+  const changes = preview || !complete ? folder.changesFor(next) : folder.write(next);
+  if (complete) void pulumi.log.info(summary(directory, changes, preview), owner);
+  else if (preview) void pulumi.log.info(`${directory} will be written once its values are known.`, owner);
+  else void pulumi.log.warn(`${directory} was not written: --target left some of its values unknown.`, owner);
+  explain(owner, next);
+}
+
+function hasKnownIdentity(object: Partial<Manifest> | null): boolean {
+  const { apiVersion, kind, metadata } = object ?? {};
+  const { name, namespace, labels, annotations } = metadata ?? {};
+  const parts: unknown[] = [object, apiVersion, kind, metadata, name, namespace, labels, annotations];
+  return !parts.includes(pulumi.runtime.unknownValue);
+}
+
+function summary(directory: string, { written, removed }: FolderChanges, preview: boolean): string {
+  if (written.length + removed.length === 0) return `${directory} is up to date.`;
+  const [wrote, dropped] = preview ? ["would write", "would remove"] : ["wrote", "removed"];
+  const removals = removed.map((file) => `\n  ${dropped} ${file}`).join("");
+  return `${directory}: ${wrote} ${count(written.length, "file")}.${removals}`;
+}
+
+function explain(owner: pulumi.Resource, { keptImages, omittedSecrets }: RenderedExport): void {
+  for (const [asked, kept] of keptImages) void pulumi.log.info(`Keeping ${kept}, which Flux set, for ${asked}.`, owner);
+  if (omittedSecrets.length === 0) return;
+  void pulumi.log.warn(
+    `Left out of the export, because no Secret is written in clear: ${omittedSecrets.map(describeObject).join(", ")}. ` +
+      "Set ageRecipients to have them encrypted, or apply the omittedSecrets output yourself.",
+    owner,
+  );
+}

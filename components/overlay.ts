@@ -1,0 +1,93 @@
+import * as pulumi from "@pulumi/pulumi";
+import { describeObject, type Manifest } from "../core/manifest";
+import { applyOverlay } from "../core/overlay/apply";
+import { definedKind, kindOf } from "../core/overlay/kinds";
+import { overlaySchema } from "../core/overlay/schema";
+import type { OverlayChanges } from "../core/overlay/types";
+import { type Problem, refuse } from "../core/problems";
+import { isDeferred, problemsOf } from "../core/validate";
+import { readManifestFiles } from "./internal/manifest-files";
+import { Deployer, unknownCoreKinds } from "./internal/overlay-objects";
+import { Scope } from "./internal/scope";
+
+export interface OverlayArgs extends OverlayChanges {
+  /** YAML or JSON files, or folders of them, relative to the folder of `Pulumi.yaml`. */
+  readonly base?: string[];
+  /** Base objects that are already parsed: plain data, with no Outputs. They follow those of `base`. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
+  readonly manifests?: Record<string, any>[];
+  /**
+   * Kinds to leave out, with a warning, on a cluster that does not serve them: `IngressRoute.traefik.io`. By default
+   * such an object is an error.
+   */
+  readonly skipIfNotServed?: string[];
+}
+
+/** Base manifests with one environment's changes. A kube-system Namespace among them is patched, not owned. */
+export class Overlay extends pulumi.ComponentResource {
+  /** The objects that were deployed, as `Kind namespace/name`. */
+  readonly objects: pulumi.Output<string[]>;
+
+  constructor(name: string, args: OverlayArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
+    const subject = `Overlay "${name}"`;
+    const warnings: string[] = [];
+    const objects = objectsOf(subject, args, (message) => warnings.push(message));
+    // The manifests may hold Secrets, and args are stored in clear.
+    const { manifests, resources, ...settings } = args;
+    super("linkerd:index:Overlay", name, settings, opts);
+    const scope = Scope.enter(this, subject, name, opts);
+    for (const message of warnings) scope.warn(message);
+
+    const skippable = new Set(args.skipIfNotServed);
+    const isOptional = (object: Manifest): boolean => skippable.has(kindOf(object)) && !scope.collected;
+    const deployer = new Deployer(scope, this, name);
+    deployer.deploy(objects.filter((object) => !isOptional(object)));
+
+    let absent = new Set<Manifest>();
+    scope.check(async () => {
+      absent = await unserved(scope, objects);
+      deployer.deploy(objects.filter((object) => isOptional(object) && !absent.has(object)));
+      return [...absent].flatMap((object) => reportUnserved(scope, object, isOptional(object)));
+    });
+
+    const deployed = (): string[] => objects.filter((object) => !absent.has(object)).map(describeObject);
+    this.objects = pulumi.output(scope.passed.then(deployed));
+    scope.leave(this);
+    this.registerOutputs({ objects: this.objects });
+  }
+}
+
+/** Reads the base and applies the changes. It registers nothing. */
+export function objectsOf(subject: string, args: OverlayArgs, warn: (message: string) => void): Manifest[] {
+  refuse(subject, deferredValues(args));
+  refuse(subject, problemsOf(overlaySchema, args));
+  const { base = [], manifests = [], skipIfNotServed, ...changes } = args;
+  const objects = applyOverlay([...readManifestFiles(subject, base, warn), ...manifests], changes, { warn });
+  refuse(subject, unknownCoreKinds(objects));
+  return objects;
+}
+
+function deferredValues(value: unknown, path = ""): Problem[] {
+  if (isDeferred(value)) return [{ path, message: "is an Output or a promise: give a plain value." }];
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, item]) => deferredValues(item, path ? `${path}.${key}` : key));
+}
+
+/** The objects whose kind neither the cluster nor the overlay itself defines. */
+async function unserved(scope: Scope, objects: readonly Manifest[]): Promise<Set<Manifest>> {
+  const cluster = await scope.cluster();
+  if (!cluster) return new Set();
+  const defined = new Set(objects.map(definedKind));
+  const others = objects.filter((object) => !defined.has(kindOf(object)));
+  const served = await Promise.all(others.map(({ apiVersion, kind }) => cluster.serves(apiVersion, kind)));
+  return new Set(others.filter((_, index) => !served[index]));
+}
+
+function reportUnserved(scope: Scope, object: Manifest, optional: boolean): Problem[] {
+  const path = describeObject(object);
+  const cause = `the cluster does not serve ${object.kind} in ${object.apiVersion}`;
+  if (optional) scope.warn(`${path} is left out: ${cause}. Install its CRD, and the next update adds it.`);
+  else if (scope.awaitsDependencies) scope.warn(`${path} will fail unless this update installs its CRD: ${cause}.`);
+  else return [{ path, message: `${cause}. Install its CRD, or list ${kindOf(object)} in skipIfNotServed.` }];
+  return [];
+}

@@ -1,0 +1,35 @@
+/** Turns a stack's `overlay` and `images` into the components' args. */
+import type { MeshArgs } from "../components/mesh";
+import { objectsOf, type OverlayArgs } from "../components/overlay";
+import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/images";
+import { withImageValues } from "../core/images-linkerd";
+import { linkerdVersion } from "../core/version";
+import type { StackConfig } from "./config";
+
+export interface Environment {
+  readonly mesh: MeshArgs;
+  readonly overlay?: OverlayArgs;
+  readonly images: ImageOverride[];
+}
+
+/** The overlay is worked out here, before any resource exists, so that a fault in it cannot leave half an update. */
+export function environmentOf(config: StackConfig, warn: (message: string) => void): Environment {
+  const { kubeContext, overlay, images: byName, export: exportSettings, ...mesh } = config;
+  const stackImages = imageList(byName);
+  const images = [...(overlay?.images ?? []), ...stackImages];
+
+  const chart = withImageValues(mesh.controlPlane?.values ?? {}, stackImages, linkerdVersion(mesh.linkerdVersion));
+  if (chart.matched.length > 0) mesh.controlPlane = { ...mesh.controlPlane, values: chart.values };
+  for (const { name } of chart.matched.filter(({ policy }) => policy && exportSettings)) {
+    warn(
+      `Flux cannot change "${name}" in the export's linkerd-config, which injected pods take their images from. ` +
+        "Put its marker in the stack file too, and export again when Flux changes that.",
+    );
+  }
+
+  const linkerds = new Set(chart.matched.map(({ name }) => unmatchedImageWarning(name)));
+  const manifests = objectsOf("overlay", { ...overlay, images }, (message) => {
+    if (!linkerds.has(message)) warn(message);
+  });
+  return { mesh, images, overlay: overlay && { manifests, skipIfNotServed: overlay.skipIfNotServed } };
+}

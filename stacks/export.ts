@@ -1,0 +1,27 @@
+/** Delivery through Git: what a stack with `export` has in place of a cluster. */
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { onRealEngine } from "../components/internal/provider";
+import { count, refuse } from "../core/problems";
+import { when } from "../core/settings";
+
+/** It renders charts and nothing else. The empty kubeconfig keeps it from finding the user's current cluster. */
+export function offlineProvider(): k8s.Provider {
+  return new k8s.Provider("offline", { kubeconfig: JSON.stringify({ apiVersion: "v1", kind: "Config" }) });
+}
+
+/** Rejects if the stack's state holds live objects. The program no longer declares them, so Pulumi would delete them. */
+export async function requireNoLiveObjects(): Promise<void> {
+  if (!onRealEngine()) return;
+  const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  const { outputs } = (await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName })) as {
+    outputs?: Record<string, { type: string }>;
+  };
+  const live = Object.values(outputs ?? {}).filter(({ type }) => /^kubernetes:(?!helm\.sh\/v4:Chart)/.test(type));
+  const provider = `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::pulumi:providers:kubernetes::cluster`;
+  const message =
+    `this stack has deployed ${count(live.length, "object")} to a cluster, and exporting would delete them there. ` +
+    "Remove export, or hand them over to Flux by making Pulumi forget them. They keep running, and the stack keeps " +
+    `its certificates:\npulumi state delete '${provider}' --target-dependents`;
+  refuse(`The config of stack "${pulumi.getStack()}"`, when(live.length > 0, "export", message));
+}
