@@ -80,3 +80,26 @@ export function hostFault(certificate: CertificateFacts, host: string): Fault {
 export function keyMatchFault(certificate: Certificate, { key }: PrivateKey): Fault {
   return certificate.matchesKey(key) ? undefined : "does not match its private key. Give the key it was issued for.";
 }
+
+/** What makes Go refuse a certificate anywhere in a chain. It does not check the anchor's own signature. */
+export function verifierFault({ details }: CertificateFacts, isAnchor: boolean): Fault {
+  const { unknownCriticalExtension: extension, signatureAlgorithm } = details;
+  if (extension) return `has the critical extension ${extension}, which Linkerd does not know. Issue it without.`;
+  const isWeak = !isAnchor && signatureAlgorithm.endsWith("SHA1");
+  return isWeak ? `is signed with ${signatureAlgorithm}, which Linkerd refuses. Sign it with SHA-256.` : undefined;
+}
+
+/** Whether a CA's name constraints allow the DNS names of the certificates below it. */
+export function nameConstraintFault({ details }: CertificateFacts, below: readonly CertificateFacts[]): Fault {
+  const { permitted = [], excluded = [] } = details.dnsConstraints ?? {};
+  const covers = (constraints: readonly string[], name: string): boolean =>
+    constraints.some((constraint) => {
+      // A leading dot asks for at least one more label.
+      const [whole, suffix] = constraint.startsWith(".") ? [name, constraint] : [`.${name}`, `.${constraint}`];
+      return constraint === "" || whole.toLowerCase().endsWith(suffix.toLowerCase());
+    });
+  const refused = below
+    .flatMap(({ subjectAltNames }) => subjectAltNames?.match(/(?<=(?:^|, )DNS:)[^,]+/g) ?? [])
+    .find((name) => covers(excluded, name) || (permitted.length > 0 && !covers(permitted, name)));
+  return refused && `has name constraints that rule out ${refused}. Sign under a CA that permits that name.`;
+}

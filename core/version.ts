@@ -73,6 +73,13 @@ export function checksKubeSystemLabel(version: LinkerdVersion): boolean {
   return !has(version, { stable: "2.16", edge: "24.3.4" });
 }
 
+/** For sorting, oldest first. */
+export function compareVersions(a: LinkerdVersion, b: LinkerdVersion): number {
+  return a.minor - b.minor || compare(a.edge ?? "0", b.edge ?? "0");
+}
+
 function compare(a: string, b: string): number {
-  return a.localeCompare(b, "en", { numeric: true });
+  const right = b.split(".").map(Number);
+  const differences = a.split(".").map((part, index) => Number(part) - (right[index] ?? 0));
+  return differences.find((difference) => difference !== 0) ?? 0;
 }

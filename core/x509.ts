@@ -36,6 +36,10 @@ interface Details {
   readonly pathLength: number | undefined;
   /** False only when a key usage extension leaves out certificate signing. */
   readonly maySignCertificates: boolean;
+  /** The DNS names of its name constraints, which bind every certificate below it. */
+  readonly dnsConstraints?: { readonly permitted: readonly string[]; readonly excluded: readonly string[] };
+  /** The identifier of a critical extension that Go does not know. */
+  readonly unknownCriticalExtension?: string;
 }
 
 /** A parsed certificate. */
@@ -52,6 +56,7 @@ export class Certificate {
   readonly keyAlgorithm: string;
   private readonly x509: X509Certificate;
   private parsedDetails?: Details;
+  private readonly signedBy = new WeakMap<Certificate, boolean>();
 
   constructor(der: Buffer) {
     this.x509 = new X509Certificate(der);
@@ -88,7 +93,10 @@ export class Certificate {
 
   /** By name and signature only: dates and constraints are the caller's to judge. */
   isSignedBy(parent: Certificate): boolean {
-    return this.x509.issuer === parent.x509.subject && this.x509.verify(parent.x509.publicKey);
+    if (this.x509.issuer !== parent.x509.subject) return false;
+    // The packs ask again as each resource arrives.
+    if (!this.signedBy.has(parent)) this.signedBy.set(parent, this.x509.verify(parent.x509.publicKey));
+    return this.signedBy.get(parent)!;
   }
 
   isValidAt(now: Date): boolean {
@@ -139,6 +147,9 @@ export function keyAlgorithmOf({ asymmetricKeyType: type, asymmetricKeyDetails: 
 
 const BASIC_CONSTRAINTS = "2.5.29.19";
 const KEY_USAGE = "2.5.29.15";
+const NAME_CONSTRAINTS = "2.5.29.30";
+const KNOWN_TO_GO = /^2\.5\.29\.(14|15|17|19|30|31|32|33|35|36|37|54)$/;
+const DNS_NAME_TAG = 2;
 const CERT_SIGN_BIT = 0x04;
 const EXTENSIONS_TAG = 3;
 
@@ -159,7 +170,18 @@ function readDetails(der: Buffer): Details {
   const constraints = parts(extension(BASIC_CONSTRAINTS));
   const usage = extension(KEY_USAGE);
   const signature = oid(parts(algorithm)[0]);
+  const subtrees = (tag: number): string[] =>
+    parts(parts(extension(NAME_CONSTRAINTS)).find(({ idBlock }) => idBlock.tagNumber === tag))
+      .map((subtree) => parts(subtree)[0])
+      .filter((name) => name instanceof asn1.Primitive)
+      .filter(({ idBlock }) => idBlock.tagNumber === DNS_NAME_TAG)
+      .map(({ valueBlock }) => Buffer.from(valueBlock.valueHexView).toString());
+  const critical = parts(extensions)
+    .map(parts)
+    .filter(([, flag]) => flag instanceof asn1.Boolean && flag.getValue());
   return {
+    dnsConstraints: { permitted: subtrees(0), excluded: subtrees(1) },
+    unknownCriticalExtension: critical.map(([id]) => oid(id)).find((id) => !KNOWN_TO_GO.test(id)),
     signatureAlgorithm: SIGNATURES[signature] ?? signature,
     isCa: constraints.some((part) => part instanceof asn1.Boolean && part.getValue()),
     pathLength: constraints.find((part) => part instanceof asn1.Integer)?.valueBlock.valueDec,

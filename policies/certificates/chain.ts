@@ -1,5 +1,5 @@
 /** Whether a certificate leads up to a bundle, by the rules of Go's verifier. */
-import { authorityFault, type CertificateFacts, type Fault, validityFault } from "../../core/certificate-faults";
+import * as faults from "../../core/certificate-faults";
 import { chainOf } from "../../core/x509";
 import { type Finding, violation } from "../rule";
 import { feeding } from "../stack/graph";
@@ -15,7 +15,7 @@ export interface ChainCheck {
   /** 1 if the leaf is a CA itself, since each path length must then leave room for it. */
   readonly casBelow: number;
   /** What each certificate above the leaf must allow. */
-  readonly usageFault: (facts: CertificateFacts, isAnchor: boolean) => Fault;
+  readonly usageFault: (facts: faults.CertificateFacts, isAnchor: boolean) => faults.Fault;
 }
 
 export function* chainFindings(check: ChainCheck): Iterable<Finding> {
@@ -26,21 +26,19 @@ export function* chainFindings(check: ChainCheck): Iterable<Finding> {
     yield* violation(leaf, `is not signed by any certificate in ${bundle.title}. ${fix}`, hint);
     return;
   }
+  yield* violation(leaf, faults.verifierFault(leaf.facts, above.length === 0), hint);
   for (const [index, held] of above.entries()) {
     const { facts } = held;
     const isAnchor = index === above.length - 1;
-    // The dates of everything in the bundle are judged with the bundle.
-    const dates = isAnchor ? undefined : validityFault(facts, now);
-    yield* violation(
-      held,
-      dates ?? authorityFault(facts, index + check.casBelow) ?? check.usageFault(facts, isAnchor),
-      hint,
-    );
-  }
-  for (const held of [leaf, ...above].slice(0, -1)) {
-    const { signatureAlgorithm } = held.facts.details;
-    if (!signatureAlgorithm.endsWith("SHA1")) continue;
-    yield* violation(held, `is signed with ${signatureAlgorithm}, which Go refuses. Sign it with SHA-256.`, hint);
+    const below = [leaf, ...above.slice(0, index)].map((other) => other.facts);
+    const fault =
+      // The dates of everything in the bundle are judged with the bundle.
+      (isAnchor ? undefined : faults.validityFault(facts, now)) ??
+      faults.authorityFault(facts, index + check.casBelow) ??
+      check.usageFault(facts, isAnchor) ??
+      faults.verifierFault(facts, isAnchor) ??
+      faults.nameConstraintFault(facts, below);
+    yield* violation(held, fault, hint);
   }
 }
 

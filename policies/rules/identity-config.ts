@@ -1,10 +1,35 @@
 import { keyMatchFault } from "../../core/certificate-faults";
 import { HINTS } from "../../core/hints";
 import { ISSUER_SECRET, TRUST_ROOTS_CONFIG_MAP } from "../../core/names";
+import { quote } from "../../core/problems";
 import { identityOf } from "../certificates/identity";
 import { absent, obstacles, unforeseen } from "../certificates/slots";
 import { type Rule, violation } from "../rule";
-import { at } from "../stack/unknown";
+import type { Install } from "../stack/install";
+import type { StackObject } from "../stack/objects";
+import { at, UNKNOWN } from "../stack/unknown";
+
+/** The chart takes these as text too, as a stack's config often gives them. Linkerd's programs then cannot read it. */
+const TYPED_VALUES = {
+  cniEnabled: "boolean",
+  controllerReplicas: "number",
+  disableHeartBeat: "boolean",
+  enablePodAntiAffinity: "boolean",
+  enablePodDisruptionBudget: "boolean",
+  highAvailability: "boolean",
+};
+
+function valuesFault({ values, view }: Install, { data, owners }: StackObject): string | undefined {
+  if (!values && owners.length > 0 && (view.complete || at(data, "values"))) {
+    return `has no YAML map under the key "values". Let Linkerd's chart write it.`;
+  }
+  for (const [key, type] of Object.entries(TYPED_VALUES)) {
+    const value = at(values, key);
+    if (value === undefined || value === UNKNOWN || typeof value === type) continue;
+    return `has the value ${key}: ${quote(value)}, which Linkerd cannot read. Give a ${type}, without quotes.`;
+  }
+  return undefined;
+}
 
 export const identityConfig: Rule = {
   name: "identity-config",
@@ -12,10 +37,7 @@ export const identityConfig: Rule = {
   *check(install) {
     const hint = HINTS.certificateConfig;
     const { linkerdConfig } = install;
-    if (linkerdConfig && !install.values && (install.view.complete || at(linkerdConfig.data, "values"))) {
-      const fault = 'has no YAML map under the key "values". Let Linkerd\'s chart write it.';
-      if (linkerdConfig.owners.length > 0) yield* violation(linkerdConfig, fault, HINTS.linkerdConfig);
-    }
+    if (linkerdConfig) yield* violation(linkerdConfig, valuesFault(install, linkerdConfig), HINTS.linkerdConfig);
 
     const { secret, certificate, key, issuer, inSecret, bundles } = identityOf(install);
     for (const bundle of bundles) if (bundle !== inSecret) yield* obstacles([bundle], hint);

@@ -2,7 +2,7 @@
 import type { PolicyResource } from "@pulumi/policy";
 import { isRecord } from "../../core/manifest";
 import * as names from "../../core/names";
-import { type LinkerdVersion, parseVersion } from "../../core/version";
+import { compareVersions, type LinkerdVersion, parseVersion } from "../../core/version";
 import type { Webhook } from "../../core/webhooks";
 import type { Settings } from "../settings";
 import { declaredVersion } from "./components";
@@ -82,7 +82,7 @@ export class Install {
       this.view.settings.linkerdVersion,
     ]
       .flatMap((text) => parseVersion(text ?? "") ?? [])
-      .sort((a, b) => a.minor - b.minor || (a.edge ?? "").localeCompare(b.edge ?? "", "en", { numeric: true }))[0];
+      .sort(compareVersions)[0];
   }
 
   get highAvailability(): boolean | Unknown {

@@ -41,7 +41,8 @@ function versionOf(props: Fields): string | undefined {
 export type Omitted = "none" | "certificates" | "any";
 
 export function releaseDeclarations(resource: Resource, omitted: Omitted): Declaration[] {
-  const { props } = resource;
+  const isAllOmitted = omitted !== "none" && Object.keys(fieldsAt(resource.props, "values")).length === 0;
+  const props: Fields = isAllOmitted ? { ...resource.props, values: UNKNOWN } : resource.props;
   const value = (...path: string[]): unknown => at(props, "values", ...path);
   /** The chart trims PEM values before it writes them to an object. */
   const pem = (...path: string[]): unknown => {

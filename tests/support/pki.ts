@@ -33,6 +33,8 @@ export async function issue({
   now = new Date(),
   days = 365,
   startsInDays = Math.min(days, 0) - 1,
+  hash = undefined,
+  extensions = [],
 } = {}) {
   const keys = await webcrypto.subtle.generateKey(ALGORITHMS[algorithm], true, ["sign", "verify"]);
   const signer = parent ?? { subject: `CN=${name}`, keys, algorithm };
@@ -45,8 +47,9 @@ export async function issue({
       notAfter: new Date(now.getTime() + days * DAY),
       publicKey: keys.publicKey,
       signingKey: signer.keys.privateKey,
-      signingAlgorithm: ALGORITHMS[signer.algorithm],
+      signingAlgorithm: { ...ALGORITHMS[signer.algorithm], ...(hash && { hash }) },
       extensions: [
+        ...extensions,
         new x509.BasicConstraintsExtension(ca, pathLength, true),
         new x509.KeyUsagesExtension(x509.KeyUsageFlags[certSign ? "keyCertSign" : "digitalSignature"], true),
         usages && new x509.ExtendedKeyUsageExtension(usages.map((usage) => USAGES[usage])),
