@@ -41,6 +41,7 @@ function build() {
   const sources = fingerprint([...folders, ...fs.readdirSync(root).filter((name) => /\.(ts|json)$/.test(name))]);
   const stamp = inRoot("node_modules", ".cache", "sandbox", "built");
   if (read(stamp) === sources + fingerprint(["dist"])) return;
+  console.error("Compiling the package (about 15 s)");
   npm("run", "--silent", "build");
   fs.mkdirSync(path.dirname(stamp), { recursive: true });
   fs.writeFileSync(stamp, sources + fingerprint(["dist"]));

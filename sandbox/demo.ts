@@ -35,7 +35,7 @@ function configure(stack: Stack, { charts, linkerdVersion }: DemoOptions): void 
 
 /** Shows Pulumi's own progress, warnings and policy results as they come. */
 async function deploy(sandbox: Sandbox, stack: Stack): Promise<void> {
-  const args = ["up", "--yes", "--non-interactive", "--suppress-outputs", ...PACKS];
+  const args = ["up", "--yes", "--non-interactive", "--suppress-outputs", "--suppress-progress", ...PACKS];
   const pulumi = sandbox.spawn("pulumi", args, { cwd: stack.dir, stdio: ["ignore", "inherit", "inherit"] });
   if ((await exitStatus(pulumi)) !== 0) throw new Error("The deployment failed: Pulumi gives the reason above.");
 }
