@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest } from "../core/manifest";
 import { applyOverlay } from "../core/overlay/apply";
-import { definedKind, kindOf } from "../core/overlay/kinds";
+import { clusterScopedKinds, definedKind, kindOf } from "../core/overlay/kinds";
 import { overlaySchema } from "../core/overlay/schema";
 import type { OverlayChanges } from "../core/overlay/types";
 import { type Problem, refuse } from "../core/problems";
@@ -38,6 +38,8 @@ export class Overlay extends pulumi.ComponentResource {
     const scope = Scope.enter(this, subject, name, opts);
     for (const message of warnings) scope.warn(message);
 
+    if (scope.collected) setDefaultNamespace(objects, args.clusterScopedKinds);
+
     const skippable = new Set(args.skipIfNotServed);
     const isOptional = (object: Manifest): boolean => skippable.has(kindOf(object)) && !scope.collected;
     const deployer = new Deployer(scope, this, name);
@@ -65,6 +67,12 @@ export function objectsOf(subject: string, args: OverlayArgs, warn: (message: st
   const objects = applyOverlay([...readManifestFiles(subject, base, warn), ...manifests], changes, { warn });
   refuse(subject, unknownCoreKinds(objects));
   return objects;
+}
+
+/** Pulumi puts an object with no namespace into `default`. Flux refuses it. */
+function setDefaultNamespace(objects: readonly Manifest[], extraKinds?: readonly string[]): void {
+  const clusterScoped = clusterScopedKinds(objects, extraKinds);
+  for (const object of objects) if (!clusterScoped.has(kindOf(object))) object.metadata.namespace ||= "default";
 }
 
 function deferredValues(value: unknown, path = ""): Problem[] {

@@ -31,5 +31,6 @@ export function environmentOf(config: StackConfig, warn: (message: string) => vo
   const manifests = objectsOf("overlay", { ...overlay, images }, (message) => {
     if (!linkerds.has(message)) warn(message);
   });
-  return { mesh, images, overlay: overlay && { manifests, skipIfNotServed: overlay.skipIfNotServed } };
+  const { skipIfNotServed, clusterScopedKinds } = overlay ?? {};
+  return { mesh, images, overlay: overlay && { manifests, skipIfNotServed, clusterScopedKinds } };
 }

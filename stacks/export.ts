@@ -7,7 +7,7 @@ import { when } from "../core/settings";
 
 /** It renders charts and nothing else. The empty kubeconfig keeps it from finding the user's current cluster. */
 export function offlineProvider(): k8s.Provider {
-  return new k8s.Provider("offline", { kubeconfig: JSON.stringify({ apiVersion: "v1", kind: "Config" }) });
+  return new k8s.Provider("offline", { kubeconfig: "{}" });
 }
 
 /** Rejects if the stack's state holds live objects. The program no longer declares them, so Pulumi would delete them. */

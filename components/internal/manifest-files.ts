@@ -4,10 +4,12 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Manifest } from "../../core/manifest";
 import { checkSize, parseManifests } from "../../core/overlay/read-yaml";
 import { InputError, type Problem, refuse } from "../../core/problems";
+import { onRealEngine } from "./provider";
 
 /** Pulumi runs a program in the folder of its `main`, which is not where users think of paths as starting. */
 export function inProject(path: string): string {
-  return resolve(pulumi.runtime.getRootDirectory() ?? "", path);
+  // Mocks make up a root, so a unit test's paths start where it runs.
+  return resolve((onRealEngine() && pulumi.runtime.getRootDirectory()) || ".", path);
 }
 
 const MANIFEST_FILE = /^[^.].*\.(ya?ml|json)$/i;

@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import type { ImageOverride } from "../images";
 import type { Manifest } from "../manifest";
 import { toYaml } from "../overlay/write-yaml";
+import { type Problem, refuse } from "../problems";
 import { isSecret, layOut, STAGES } from "./layout";
 import { ImageMarker, markedImagesIn } from "./markers";
 import { type ExportRecord, KUSTOMIZATION_FILE } from "./record";
@@ -34,6 +35,10 @@ export interface RenderedExport extends ExportContents {
   readonly keptImages: ReadonlyMap<string, string>;
 }
 
+const STILL_IN_USE =
+  "would be removed for want of ageRecipients, and Flux would delete a Secret that is still in use. Put them back, " +
+  "or give the live Secret the annotation kustomize.toolkit.fluxcd.io/prune: disabled and delete this file.";
+
 /** The export that is to replace `previous`. The same request gives the same bytes again. */
 export function renderExport(request: ExportRequest, previous?: ExportContents): RenderedExport {
   const { stack, encryption, images = [] } = request;
@@ -46,6 +51,7 @@ export function renderExport(request: ExportRequest, previous?: ExportContents):
   const files = new Map<string, string>();
   const seals: Record<string, string> = {};
   const omittedSecrets: Manifest[] = [];
+  const problems: Problem[] = [];
   for (const { object, path } of layOut(request.manifests)) {
     if (!isSecret(object)) {
       files.set(path, toYaml(object, marker.mark(object)));
@@ -60,8 +66,10 @@ export function renderExport(request: ExportRequest, previous?: ExportContents):
       seals[path] = seal;
     } else {
       omittedSecrets.push(object);
+      if (previous?.files.has(path)) problems.push({ path, message: STILL_IN_USE });
     }
   }
+  refuse("FluxExport", problems);
   for (const [path, text] of kustomizations([...files.keys()], previous?.record.files)) files.set(path, text);
 
   const declared = Object.fromEntries([...marker.declared].map(([policy, used]) => [policy, [...used].sort()]));

@@ -5,7 +5,7 @@ const RECIPIENT_ADVICE = 'use an age public key, which starts with "age1". `age-
 
 /** Where an export goes, and who can read its Secrets. */
 export const exportSchema = z.strictObject({
-  directory: z.string('name the folder to write, such as "clusters/prod/linkerd"').min(1),
+  directory: z.string('name the folder to write, such as "exports/prod"').min(1),
   ageRecipients: z.array(z.string().regex(/^age1[a-z0-9]{58,}$/, RECIPIENT_ADVICE)).optional(),
 });
 

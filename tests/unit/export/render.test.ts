@@ -78,6 +78,11 @@ describe("an export's Secrets", () => {
     assert.doesNotMatch([...files].join(), /secret|PRIVATE/i);
   });
 
+  it("do not vanish from an export when its recipients do", () => {
+    const first = render([secret("a")], { encryption });
+    assertRefused(() => render([secret("a")], {}, first), /^workloads\/secret_a.yaml: .*Flux would delete a Secret/);
+  });
+
   it("are encrypted again only when the Secret, the recipients or the file changed", () => {
     const first = render([secret("a")], { encryption });
     const keeps = (manifest, change = {}, previous = first) =>
