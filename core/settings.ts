@@ -36,6 +36,7 @@ const labelValue = pattern(`(${LABEL_NAME})?`, "use up to 63 letters, digits and
 function pem(read: (text: string) => unknown): z.ZodType {
   return withRules(z.unknown(), (value) => {
     if (isDeferred(value)) return [];
+    if (value === undefined) return when(true, "", "is required: give the PEM text");
     if (typeof value !== "string") return when(true, "", `${quote(value)} is not valid: give the PEM text`);
     try {
       read(value);
