@@ -70,7 +70,7 @@ export class AdmissionWebhooks extends pulumi.ComponentResource {
 
 /** AKS adds terms to the selector. They are no drift to repair, though any other difference still is. */
 function toleratingEnforcer(scope: Scope, wanted: WebhookConfiguration): pulumi.ResourceTransform {
-  return whenLive(scope, (live, _, { ignoreChanges = [] }) => {
+  return whenLive(scope, wanted, (live, { ignoreChanges = [] }) => {
     const [theirs, ours] = [live as Partial<WebhookConfiguration>, wanted].map(
       ({ webhooks }) => webhooks?.[0]?.namespaceSelector,
     );

@@ -18,28 +18,35 @@ export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean)
   });
 }
 
-/** A change to a resource that depends on its live object. Only transforms can set options from something awaited. */
+interface Change {
+  readonly props?: ObjectSpec;
+  readonly opts?: pulumi.CustomResourceOptions;
+}
+
+/**
+ * A change to a resource that depends on its live object. Only transforms can set options from something awaited.
+ * `object` may be left out only for a chart's children: metadata that depends on a resource arrives here as an Output.
+ */
 export function whenLive(
   scope: Scope,
-  change: (live: Manifest, props: ObjectSpec, opts: pulumi.CustomResourceOptions) => Promise<Change> | Change,
+  object: ObjectRef | undefined,
+  change: (live: Manifest, opts: pulumi.CustomResourceOptions) => Promise<Change | undefined> | Change | undefined,
 ): pulumi.ResourceTransform {
   return async ({ custom, props, opts }) => {
-    const live = custom ? await (await scope.cluster())?.get(props as ObjectSpec) : undefined;
-    const changed = live && (await change(live, props as ObjectSpec, opts));
+    const live = custom ? await (await scope.cluster())?.get(object ?? (props as ObjectRef)) : undefined;
+    const changed = live && (await change(live, opts));
     return changed && { props: changed.props ?? props, opts: { ...opts, ...changed.opts } };
   };
 }
 
-type Change = { props?: ObjectSpec; opts?: pulumi.CustomResourceOptions } | undefined;
-
-/** Imports the object if it exists. Newer providers refuse to create over an existing object. */
-export function importing(scope: Scope): pulumi.ResourceTransform {
-  return whenLive(scope, (live) => ({ opts: { import: qualifiedName(live) } }));
+/** Imports the object if it exists. Newer providers refuse to create over it, and older ones would overwrite it. */
+export function importing(scope: Scope, object?: ObjectRef): pulumi.ResourceTransform {
+  return whenLive(scope, object, (live) => ({ opts: { import: qualifiedName(live) } }));
 }
 
 /** The transforms for an object of ours; without `adopt`, a check that it is free. */
 export function claim(scope: Scope, object: ObjectRef, adopt: boolean | undefined): pulumi.ResourceTransform[] {
-  if (adopt) return [importing(scope)];
+  if (adopt) return [importing(scope, object)];
   refuseExisting(scope, object, object.apiVersion === "v1");
   return [];
 }

@@ -94,11 +94,14 @@ export function linkerdNamespace(
     "pod-security.kubernetes.io/enforce": settings.usesCni ? "restricted" : "privileged",
   };
   const annotations = { "linkerd.io/inject": "disabled", ...(!scope.collected && { [OWNER_ANNOTATION]: ownerId }) };
-  const keepingAdopted = whenLive(scope, async (live, props) =>
-    (await wasCreated(live))
-      ? undefined
-      : { props: annotated(props, { [ADOPTED_ANNOTATION]: "true" }), opts: { retainOnDelete: true } },
-  );
-  const transforms = [keepingAdopted, ...(adopt ? [importing(scope)] : [])];
-  return ownObject(scope, name, { ...ref, metadata: { name: namespace, labels, annotations } }, { parent, transforms });
+  const object = { ...ref, metadata: { name: namespace, labels, annotations } };
+  const adopted = {
+    props: annotated(object, { ...FORCE, [ADOPTED_ANNOTATION]: "true" }),
+    opts: { retainOnDelete: true },
+  };
+  const keepingAdopted = whenLive(scope, ref, async (live) => ((await wasCreated(live)) ? undefined : adopted));
+  return ownObject(scope, name, object, {
+    parent,
+    transforms: [keepingAdopted, ...(adopt ? [importing(scope, ref)] : [])],
+  });
 }
