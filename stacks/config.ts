@@ -66,3 +66,14 @@ export function readConfig(project: string, stack: string, all: Readonly<Record<
   refuse(subject, [...lostZero, ...others]);
   return config as unknown as StackConfig;
 }
+
+/** A warning for each key that holds a private key in clear: Pulumi copies the config into its history as it stands. */
+export function plaintextKeyWarnings(all: Readonly<Record<string, string>>, secretKeys: readonly string[]): string[] {
+  return Object.keys(all)
+    .filter((key) => all[key]!.includes("PRIVATE KEY-----") && !secretKeys.includes(key))
+    .map(
+      (key) =>
+        `${key} holds a private key in clear, in the stack's file and in Pulumi's history of updates. ` +
+        "Set it with `pulumi config set --path --secret`.",
+    );
+}

@@ -5,12 +5,15 @@ import { FluxExport } from "../components/flux-export";
 import { collectObjects } from "../components/internal/scope";
 import { Mesh } from "../components/mesh";
 import { Overlay } from "../components/overlay";
-import { readConfig } from "./config";
+import { plaintextKeyWarnings, readConfig } from "./config";
 import { environmentOf } from "./environment";
 import { offlineProvider, requireNoLiveObjects } from "./export";
 
-const config = readConfig(pulumi.getProject(), pulumi.getStack(), pulumi.runtime.allConfig());
-const { images, ...args } = environmentOf(config, (message) => void pulumi.log.warn(message));
+const warn = (message: string): void => void pulumi.log.warn(message);
+const all = pulumi.runtime.allConfig();
+plaintextKeyWarnings(all, JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]")).forEach(warn);
+const config = readConfig(pulumi.getProject(), pulumi.getStack(), all);
+const { images, ...args } = environmentOf(config, warn);
 
 const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", { context: config.kubeContext });
 const collected = config.export && collectObjects(provider);

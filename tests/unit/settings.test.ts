@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { cappedLifetime, lifetimeOf } from "../../core/lifetimes";
 import { structureProblems } from "../../core/settings";
-import { readConfig } from "../../stacks/config";
+import { plaintextKeyWarnings, readConfig } from "../../stacks/config";
 import * as pki from "../support/pki";
 
 /** Config as Pulumi hands it over: text under qualified keys. */
@@ -89,6 +89,13 @@ describe("a stack's config", () => {
     assert.throws(() => read({ issuer }), /issuer: is supplied, but the signer "initial" is a generated root/);
     assert.throws(() => read({ trustAnchors, issuer, certManager: { enabled: true } }), /certManager would replace it/);
     assert.ok(read({ trustAnchors, issuer }));
+  });
+
+  it("draws a warning for a private key that is not a secret", async () => {
+    const { privateKeyPem } = await pki.root();
+    const warnings = plaintextKeyWarnings({ "p:issuer": privateKeyPem, "p:trustAnchors": privateKeyPem }, ["p:issuer"]);
+    assert.equal(warnings.length, 1);
+    assert.match(warnings[0], /^p:trustAnchors holds a private key in clear.*--secret/);
   });
 
   it("never shows a key, wherever it was pasted", async () => {
