@@ -170,7 +170,8 @@ describe("a stack with export", () => {
       "cr.l5d.io/linkerd/proxy": { newName: "mirror.test/proxy", newTag: "1.10" },
       "cr.l5d.io/linkerd/controller": { digest },
     };
-    stack.configure({ ...withCharts(REAL_CHARTS), images });
+    stack.configure({ ...withCharts(REAL_CHARTS), images, export: { directory: "real-charts" } });
+    folder = path.join(stack.dir, "real-charts");
     await exportNow(stack, ...PACKS);
 
     const objects = parseManifests(await run("kustomize", ["build", folder]));
