@@ -16,6 +16,9 @@ export class InputError extends Error {
     const lines = problems.map(({ path, message }) => `  - ${path}: ${message.replaceAll("\n", "\n      ")}`);
     super([`${subject}: ${count(problems.length, "problem")}`, ...lines].join("\n"));
     this.name = "InputError";
+    // Pulumi would put `error serializing property` before the message, once for every input that waited for the check.
+    const { message } = this;
+    Object.defineProperty(this, "message", { get: () => message, set() {} });
   }
 }
 

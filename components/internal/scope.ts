@@ -71,8 +71,9 @@ export class Scope {
   /** The scope of the parent that is constructing this component, or else a new one. Pair it with `leave`. */
   static enter(component: pulumi.Resource, subject: string, name: string, opts: pulumi.ResourceOptions): Scope {
     const inherited = opts.parent && underConstruction.get(opts.parent);
-    const scope =
-      inherited ?? new Scope(component, name, subject, pulumi.runtime.isDryRun() && opts.dependsOn !== undefined);
+    // From another language, no dependencies arrive as an empty list.
+    const hasDependencies = [opts.dependsOn ?? []].flat().length > 0;
+    const scope = inherited ?? new Scope(component, name, subject, pulumi.runtime.isDryRun() && hasDependencies);
     underConstruction.set(component, scope);
     return scope;
   }
