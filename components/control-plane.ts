@@ -90,10 +90,8 @@ export class ControlPlane extends pulumi.ComponentResource {
     const wiring: pulumi.ResourceTransform = ({ custom, props, opts: childOpts }) => {
       if (!custom) return undefined;
       const object = annotated(wired(props as ObjectSpec, bundles), FORCE);
-      if (!isLinkerdConfig(object)) return { props: object, opts: childOpts };
-      // New data would delete and recreate it, so after its creation the patch below carries the data.
-      configData = object.data;
-      return { props: object, opts: { ...childOpts, ignoreChanges: ["data"] } };
+      if (isLinkerdConfig(object)) configData = object.data;
+      return { props: object, opts: { ...childOpts, ignoreChanges: replacingFields(object) } };
     };
     const chartOpts = {
       parent: this,
@@ -123,6 +121,15 @@ export class ControlPlane extends pulumi.ComponentResource {
 
 function isLinkerdConfig({ kind, metadata }: ObjectSpec): boolean {
   return kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP;
+}
+
+/** The fields whose change would make the provider delete an object and create it again. */
+function replacingFields(object: ObjectSpec): string[] {
+  // After its creation, a patch carries the data.
+  if (isLinkerdConfig(object)) return ["data"];
+  if (object.kind !== "Service") return [];
+  // An import records what the API server filled in, which would then look removed.
+  return ["clusterIP", "type"].filter((field) => !(field in (object.spec as object))).map((field) => `spec.${field}`);
 }
 
 /** A rendered object with the real bundles where the chart put the placeholders, or their hash. */
