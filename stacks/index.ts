@@ -25,5 +25,8 @@ if (args.overlay) new Overlay("overlay", args.overlay, { provider, dependsOn: me
 const manifests = collected && requireNoLiveObjects().then(() => collected);
 const exported = config.export && manifests && new FluxExport("export", { ...config.export, manifests, images });
 
-export const { trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep } = mesh;
-export const omittedSecrets = exported?.omittedSecrets;
+const { trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep } = mesh;
+export = {
+  ...{ trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep },
+  ...(exported && { omittedSecrets: exported.omittedSecrets }),
+};
