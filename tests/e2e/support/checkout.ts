@@ -1,0 +1,27 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { ROOT } from ".";
+
+/** Runs a command that must succeed, and returns its standard output. */
+export async function succeed(sandbox, cwd, command, ...args) {
+  // Under `npm test` these name the checkout, and an inner npm would obey them.
+  const env = { npm_config_local_prefix: undefined, npm_config_ignore_scripts: undefined };
+  const { code, stdout, output } = await sandbox.run(command, args, { cwd, env });
+  assert.equal(code, 0, output);
+  return stdout;
+}
+
+/** A new repository with the checkout's files as they are now, committed or not. Like a fresh clone, it has no build. */
+export async function commitCheckout(sandbox) {
+  const folder = path.join(sandbox.dir, "linkerd");
+  const listed = await succeed(sandbox, ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
+  for (const file of listed.split("\0").filter((file) => file && fs.existsSync(path.join(ROOT, file)))) {
+    fs.cpSync(path.join(ROOT, file), path.join(folder, file));
+  }
+  const settings = ["user.name=test", "user.email=test@example.com", "commit.gpgsign=false"].flatMap((s) => ["-c", s]);
+  for (const step of [["init"], ["add", "."], ["commit", "--no-verify", "-m", "Checkout"]]) {
+    await succeed(sandbox, folder, "git", ...settings, ...step);
+  }
+  return folder;
+}
