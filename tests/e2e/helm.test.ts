@@ -42,13 +42,13 @@ describe("adopting a Helm install", () => {
   const sandbox = useSandbox({ secretDelayMs: 1000 });
   let stack, anchor, uids;
 
-  /** The UID of each object that Helm made. */
+  /** The UID of each object that Helm made. The provider rewrites a CRD whole, so later only its name tells. */
   async function helmUids() {
     const { items } = JSON.parse(await succeed(sandbox(), "kubectl", "get", KINDS, "-n", "linkerd", "-o", "json"));
-    const made = items.filter(
-      ({ kind, metadata }) => kind !== "ReplicaSet" && metadata.annotations?.["meta.helm.sh/release-name"],
-    );
-    return Object.fromEntries(made.map(({ kind, metadata }) => [`${kind} ${metadata.name}`, metadata.uid]));
+    const id = ({ kind, metadata }) => `${kind} ${metadata.name}`;
+    const byHelm = ({ kind, metadata }) => kind !== "ReplicaSet" && metadata.annotations?.["meta.helm.sh/release-name"];
+    const made = items.filter((object) => (uids ? id(object) in uids : byHelm(object)));
+    return Object.fromEntries(made.map((object) => [id(object), object.metadata.uid]));
   }
 
   before(async () => {
