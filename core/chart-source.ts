@@ -1,5 +1,5 @@
-import { type Problem, under } from "./problems";
-import type { LinkerdVersion } from "./version";
+import { type Problem, under, when } from "./problems";
+import { has, type LinkerdVersion } from "./version";
 
 export const CRDS_CHART = "linkerd-crds";
 export const CONTROL_PLANE_CHART = "linkerd-control-plane";
@@ -25,16 +25,21 @@ export function isFolder(charts: string | undefined): charts is string {
   return charts !== undefined && !/^(https?|oci):\/\//.test(charts);
 }
 
-/** Whether the open-source project published this very release. Patch releases after 2.14 are vendors' builds. */
-function isUpstream({ minor, patch, text }: LinkerdVersion): boolean {
-  return !text.startsWith("enterprise-") && (minor === OLDEST_MINOR || patch === undefined);
+/** Patch releases after 2.14 are vendors' builds, which Linkerd's own repository does not have. */
+function isVendorBuild({ minor, patch, text }: LinkerdVersion): boolean {
+  return text.startsWith("enterprise-") || (minor > OLDEST_MINOR && patch !== undefined);
 }
 
-function publishedVersion(name: ChartName, { edge, patch = 10 }: LinkerdVersion): string {
-  // Edge charts have carried the build's number since Linkerd 2.15.
-  if (edge) return `20${edge}`;
-  if (name === CRDS_CHART) return "1.8.0";
-  return patch === 0 ? "1.15.0" : `1.16.${patch + 1}`;
+/** The charts of an edge build carry its number from here on. Earlier ones counted on their own. */
+const NUMBERED_BY_BUILD = { stable: "2.16", edge: "24.3.1" };
+
+function publishedVersion(name: ChartName, version: LinkerdVersion): string | undefined {
+  const { edge, patch = 10 } = version;
+  const pick = (crds: string, controlPlane: string): string => (name === CRDS_CHART ? crds : controlPlane);
+  if (isVendorBuild(version)) return undefined;
+  if (has(version, NUMBERED_BY_BUILD)) return `20${edge}`;
+  if (edge) return edge === "24.2.4" ? pick("1.9.4-edge", "1.18.10-edge") : undefined;
+  return pick("1.8.0", patch === 0 ? "1.15.0" : `1.16.${patch + 1}`);
 }
 
 /** Where to get a chart that is not in a folder. */
@@ -57,7 +62,18 @@ export function chartSourceProblems(version: LinkerdVersion, settings: ChartSett
       },
     ];
   }
-  if (isUpstream(version) || isFolder(settings.charts) || (settings.charts && settings.chartVersion)) return [];
-  const message = `is required, with chartVersion: "${version.text}" is a vendor's build, so name the vendor's repository`;
-  return under(path, [{ path: "charts", message }]);
+  if (isFolder(settings.charts)) return [];
+  const unknownVersion = !settings.chartVersion && !publishedVersion(CONTROL_PLANE_CHART, version);
+  return under(path, [
+    ...when(
+      isVendorBuild(version) && !settings.charts,
+      "charts",
+      `is required: "${version.text}" is a vendor's build, so name the vendor's repository`,
+    ),
+    ...when(
+      unknownVersion,
+      "chartVersion",
+      `is required: the chart of "${version.text}" has a number of its own. Find it with \`helm search repo --versions\`.`,
+    ),
+  ]);
 }

@@ -2,9 +2,8 @@
 import type { Manifest } from "./manifest";
 import { DEFAULT_TRUST_DOMAIN } from "./names";
 import { isManagedByPulumi } from "./ownership";
-import { type Problem, quote } from "./problems";
+import { type Problem, quote, when } from "./problems";
 import { configuredValue } from "./rotation/live";
-import { when } from "./settings";
 import type { WebhookConfiguration } from "./webhooks";
 
 /** Settings that would move a running Linkerd, or rename the identities of one that is being adopted. */

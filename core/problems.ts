@@ -27,6 +27,11 @@ export function refuse(subject: string, problems: readonly Problem[]): void {
   if (problems.length > 0) throw new InputError(subject, problems);
 }
 
+/** The problem if `broken` is truthy, as a list to spread. */
+export function when(broken: unknown, path: string, message: string): Problem[] {
+  return broken ? [{ path, message }] : [];
+}
+
 /** The same problems, seen from an enclosing object. */
 export function under(prefix: string, problems: readonly Problem[]): Problem[] {
   return problems.map(({ path, message }) => ({ path: [prefix, path].filter(Boolean).join("."), message }));

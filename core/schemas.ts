@@ -2,9 +2,9 @@
 import { z } from "zod";
 import { chartSourceProblems } from "./chart-source";
 import { chartValueProblems, chartWebhookProblems } from "./chart-values";
-import { type Problem, under } from "./problems";
+import { type Problem, under, when } from "./problems";
 import * as settings from "./settings";
-import { type MeshSettings, meshFields, when, withRules } from "./settings";
+import { type MeshSettings, meshFields, withRules } from "./settings";
 import { DEFAULT_VERSION, parseVersion } from "./version";
 import { WEBHOOKS, webhooksOf, type WebhookId } from "./webhooks";
 

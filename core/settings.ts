@@ -3,7 +3,7 @@ import { z } from "zod";
 import { lifetimeProblems } from "./lifetimes";
 import { isRecord } from "./manifest";
 import { PemError, readPrivateKey } from "./pem";
-import { type Problem, quote } from "./problems";
+import { type Problem, quote, when } from "./problems";
 import { closest, isDeferred } from "./validate";
 import { parseVersion, VERSION_ADVICE } from "./version";
 import { FailurePolicy } from "./webhooks";
@@ -16,10 +16,6 @@ export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer
       context.addIssue({ code: "custom", path: path.split(".").filter(Boolean), message, continue: true });
     }
   });
-}
-
-export function when(broken: unknown, path: string, message: string): Problem[] {
-  return broken ? [{ path, message }] : [];
 }
 
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";

@@ -6,9 +6,9 @@ import type { OverlayArgs } from "../components/overlay";
 import { exportSchema } from "../core/export/schema";
 import { type ImageChange, imageMapSchema } from "../core/images";
 import { overlaySchema } from "../core/overlay/schema";
-import { type Problem, refuse } from "../core/problems";
+import { type Problem, refuse, when } from "../core/problems";
 import { meshProblems } from "../core/schemas";
-import { meshFields, structureProblems, when, withRules } from "../core/settings";
+import { meshFields, structureProblems, withRules } from "../core/settings";
 import { problemsOf } from "../core/validate";
 
 export interface StackConfig extends MeshArgs {

@@ -2,8 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { onRealEngine } from "../components/internal/provider";
-import { count, refuse } from "../core/problems";
-import { when } from "../core/settings";
+import { count, refuse, when } from "../core/problems";
 
 /** It renders charts and nothing else. The empty kubeconfig keeps it from finding the user's current cluster. */
 export function offlineProvider(): k8s.Provider {

@@ -3,8 +3,7 @@ import { caIssuer, CERT_MANAGER_API, type CertificateSpec, managedCertificate } 
 import { hoursBetween, type Lifetime } from "../../core/lifetimes";
 import { coreRef, type Manifest } from "../../core/manifest";
 import { CA_KEY, type SecretLayout, TLS_LAYOUT } from "../../core/names";
-import type { Problem } from "../../core/problems";
-import { when } from "../../core/settings";
+import { type Problem, when } from "../../core/problems";
 import type { Certificate } from "../../core/x509";
 import type { KeyPairArgs } from "../args";
 import { claim } from "./adoption";

@@ -4,8 +4,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest, qualifiedName } from "../../core/manifest";
 import { API_SERVICE, CRD, definedKind, kindOf, NAMESPACE, WEBHOOK_CONFIGURATIONS } from "../../core/overlay/kinds";
 import { isKubeSystem } from "../../core/overlay/naming";
-import type { Problem } from "../../core/problems";
-import { when } from "../../core/settings";
+import { type Problem, when } from "../../core/problems";
 import { patchObject, register, requirePatches } from "./objects";
 import type { Scope } from "./scope";
 

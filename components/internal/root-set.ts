@@ -1,10 +1,10 @@
 /** The inside of a `CertificateAuthorities`, for the components that issue under it. */
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
-import type { Problem } from "../../core/problems";
+import { type Problem, when } from "../../core/problems";
 import { endingAdvice } from "../../core/rotation/next-step";
 import type { WantedTrust } from "../../core/rotation/step";
-import { when, withDefaultRoot } from "../../core/settings";
+import { withDefaultRoot } from "../../core/settings";
 import { rfc3339 } from "../../core/time";
 import { readCertificates } from "../../core/x509";
 import type { AuthoritySetArgs } from "../args";

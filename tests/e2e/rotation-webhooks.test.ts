@@ -4,7 +4,7 @@ import * as mesh from "./support/mesh";
 import { ADDED, apply, deployedProd, FINISHED, propagation, PROPAGATION_SECONDS, SIGNING } from "./support/rotation";
 
 const { PATHS } = mesh;
-const LOAD = { atLeast: 1000, pauseMs: 5 };
+const LOAD = { atLeast: 1000, pauseMs: 30 };
 
 describe("renewal and the rotation of the webhook CA", () => {
   const sandbox = useSandbox();

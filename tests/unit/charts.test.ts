@@ -30,6 +30,7 @@ describe("a Linkerd version", () => {
       version: "2026.6.3",
       repositoryOpts: { repo: "https://helm.linkerd.io/edge" },
     });
+    assert.equal(source("2.15").version, "1.18.10-edge");
     assert.equal(source("stable-2.14.10").version, "1.16.11");
     assert.equal(source("2.14", {}, "linkerd-crds").version, "1.8.0");
     assert.deepEqual(source("2.20", { charts: "oci://mirror.test/l/", chartVersion: "1" }), {

@@ -32,6 +32,7 @@ describe("a stack's config", () => {
     [{ linkerdVersion: "2.99" }, /linkerdVersion: "2.99" is not valid: use a milestone/],
     [{ linkerdVersion: "2.11" }, /older than 2.14.*controlPlane.enabled/],
     [{ linkerdVersion: "enterprise-2.18.1" }, /controlPlane.charts: is required/],
+    [{ linkerdVersion: "edge-23.12.1" }, /controlPlane.chartVersion: is required/],
     [{ namespace: "kube-system" }, /namespace: "kube-system" belongs to Kubernetes/],
     [{ exemptNamespaces: ["ok", "Not_ok"] }, /exemptNamespaces\[1\]: "Not_ok" is not valid/],
     [

@@ -79,7 +79,7 @@ export const untilInjecting = (sandbox, namespace = "apps") =>
 
 const MOST_ADMISSIONS = 100_000;
 
-/** Creates pods for as long as `work` runs, and until there have been `atLeast`. */
+/** Creates pods for as long as `work` runs, at full speed until there have been `atLeast`. */
 export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50, namespace = "apps" } = {}) {
   const result = { total: 0, injected: 0, refusals: [] };
   let running = true;
@@ -89,7 +89,7 @@ export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50
       result.total++;
       if (injected) result.injected++;
       if (!allowed) result.refusals.push(message);
-      if (running) await sleep(pauseMs);
+      if (result.total >= atLeast) await sleep(pauseMs);
     }
   })();
   try {
