@@ -1,5 +1,4 @@
 /** One schema for each component: its fields from `settings.ts`, and the rules that span them. */
-import { z } from "zod";
 import { chartSourceProblems } from "./chart-source";
 import { chartValueProblems, chartWebhookProblems } from "./chart-values";
 import { type Problem, under, when } from "./problems";
@@ -7,6 +6,7 @@ import * as settings from "./settings";
 import { type MeshSettings, meshFields, withRules } from "./settings";
 import { DEFAULT_VERSION, parseVersion } from "./version";
 import { WEBHOOKS, webhooksOf, type WebhookId } from "./webhooks";
+import { z } from "./zod";
 
 function signerProblems(path: string, set: MeshSettings["trustAnchors"], issues: string | undefined): Problem[] {
   const { authorities, signer } = settings.withDefaultRoot(set);

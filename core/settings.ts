@@ -1,5 +1,4 @@
 /** The rules for every component's args, and so for a stack's config. */
-import { z } from "zod";
 import { lifetimeProblems } from "./lifetimes";
 import { isRecord } from "./manifest";
 import { PemError, readPrivateKey } from "./pem";
@@ -8,6 +7,7 @@ import { closest, isDeferred } from "./validate";
 import { parseVersion, VERSION_ADVICE } from "./version";
 import { FailurePolicy } from "./webhooks";
 import { readCertificates } from "./x509";
+import { z } from "./zod";
 
 /** Rules across fields. They run whenever the fields' types are right, so that one run lists as much as it can. */
 export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer<T>) => Problem[]): T {

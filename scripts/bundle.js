@@ -1,18 +1,18 @@
-// The build's second step. Every preview reads a kubeconfig, and the Kubernetes client's parser imports the whole
-// generated API: 700 ms of CPU and 57 MB on disk. Bundled without that API, it loads in 50 ms.
+// The build's second step: it bundles the libraries that every preview loads. The Kubernetes client's kubeconfig parser
+// imports the whole generated API, which costs 700 ms of CPU and 57 MB on disk, and zod is a hundred files.
 const fs = require("node:fs");
 const path = require("node:path");
 const esbuild = require("esbuild");
 
 const root = path.dirname(__dirname);
-const MODULE = "components/internal/kubeconfig";
+const MODULES = ["components/internal/kubeconfig", "core/zod"];
 
 const trimming = {
   name: "trimming",
   setup(build) {
-    // These serve only `makeApiClient` and `applyToFetchOptions`, and we make our own requests.
-    const unused = /(client-node.dist.gen|node-fetch.lib).index\.m?js$/;
-    build.onLoad({ filter: unused }, () => ({ contents: "module.exports = {}" }));
+    // We make our own requests and word our own errors, and so need no API classes, fetch headers or translations.
+    const unused = /(client-node.dist.gen|node-fetch.lib|zod.v4.locales).index\.m?js$/;
+    build.onLoad({ filter: unused }, () => ({ contents: "", loader: "empty" }));
     build.onResolve({ filter: /^\./ }, ({ importer }) => (importer.endsWith(".ts") ? { external: true } : undefined));
   },
 };
@@ -32,15 +32,17 @@ function notices(inputs) {
 async function main() {
   const { metafile } = await esbuild.build({
     absWorkingDir: root,
-    entryPoints: [`${MODULE}.ts`],
-    outfile: `dist/${MODULE}.js`,
+    entryPoints: MODULES.map((name) => `${name}.ts`),
+    outbase: ".",
+    outdir: "dist",
     bundle: true,
     platform: "node",
     target: "node20",
     metafile: true,
+    logOverride: { "import-is-undefined": "silent" },
     plugins: [trimming],
   });
-  const heading = `${MODULE}.js holds code from these packages, less the Kubernetes client's generated API.\n`;
+  const heading = `${MODULES.join(".js and ")}.js hold code from these packages, with unused parts left out.\n`;
   const text = [heading, ...notices(Object.keys(metafile.inputs))].join(`\n${"-".repeat(80)}\n`);
   fs.writeFileSync(path.join(root, "dist", "THIRD-PARTY-NOTICES.txt"), text);
 }

@@ -1,5 +1,4 @@
 /** The stack's config: `Mesh`'s args, and the keys that only a stack has. */
-import { z } from "zod";
 import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
 import type { OverlayArgs } from "../components/overlay";
@@ -10,6 +9,7 @@ import { type Problem, refuse, when } from "../core/problems";
 import { meshProblems } from "../core/schemas";
 import { meshFields, structureProblems, withRules } from "../core/settings";
 import { problemsOf } from "../core/validate";
+import { z } from "../core/zod";
 
 export interface StackConfig extends MeshArgs {
   /** The kubeconfig context of this stack's cluster. Only a stack with `export` does without. */

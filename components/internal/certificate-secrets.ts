@@ -9,6 +9,7 @@ import type { KeyPairArgs } from "../args";
 import { claim } from "./adoption";
 import { generatedPair, type Issuing, type KeyPair, lifetimeUnder, suppliedPair } from "./issuing";
 import { ownData, ownObject } from "./objects";
+import { untraced } from "./untraced";
 
 interface Settings {
   readonly name: string;
@@ -67,11 +68,13 @@ export class CertificateSecrets {
     }
     const pair = entry.supplied
       ? suppliedPair(issuing, entry.path, entry.supplied, entry.judge)
-      : generatedPair(
-          issuing,
-          entry.name,
-          entry.spec,
-          (this.capped ??= lifetimeUnder(issuing, settings.path, settings.lifetime)),
+      : untraced(() =>
+          generatedPair(
+            issuing,
+            entry.name,
+            entry.spec,
+            (this.capped ??= lifetimeUnder(issuing, settings.path, settings.lifetime)),
+          ),
         );
     this.secret(entry, pair);
     return pair.certPem;

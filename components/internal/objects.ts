@@ -8,6 +8,7 @@ import { FORCE, OWNER_ANNOTATION } from "../../core/ownership";
 import type { Problem } from "../../core/problems";
 import { onRealEngine, providerSettingsOf } from "./provider";
 import type { Collection, ObjectSpec, Scope } from "./scope";
+import { untraced } from "./untraced";
 
 type ResourceClass = new (name: string, args: never, opts?: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
@@ -36,7 +37,8 @@ export function register(
   opts: ObjectOptions,
 ): pulumi.Resource[] {
   const resource = classOf(object.apiVersion, className);
-  return [new resource(name, object as never, gated(scope, opts, object.metadata.namespace !== undefined))];
+  const options = gated(scope, opts, object.metadata.namespace !== undefined);
+  return [untraced(() => new resource(name, object as never, options))];
 }
 
 function collect(objects: Collection, object: ObjectSpec): pulumi.Resource[] {

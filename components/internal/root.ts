@@ -12,6 +12,7 @@ import { type Certificate, readCertificates } from "../../core/x509";
 import type { AuthorityArgs } from "../args";
 import { peek, readSuppliedInputs } from "./inputs";
 import type { Scope } from "./scope";
+import { untraced } from "./untraced";
 
 export interface DeclaredRoot {
   readonly name: string;
@@ -36,7 +37,7 @@ export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" } as const;
 const ROTATE = "A root never changes under its name. Put it back, and rotate: add the new root under a new name.";
 
 export function declareRoot(site: Site, name: string, args: AuthorityArgs): DeclaredRoot {
-  const root = args.certPem === undefined ? generate(site, name, args) : supply(site, name, args);
+  const root = args.certPem === undefined ? untraced(() => generate(site, name, args)) : supply(site, name, args);
   return {
     ...root,
     name,

@@ -1,7 +1,7 @@
-import { z } from "zod";
 import { InputError, refuse, under } from "../problems";
 import { problemsOf } from "../validate";
 import { STAGES } from "./layout";
+import { z } from "../zod";
 
 /** JSON, because Flux scans every YAML file. */
 export const RECORD_FILE = ".flux-export.json";

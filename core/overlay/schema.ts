@@ -1,10 +1,10 @@
-import { z } from "zod";
 import { imageListSchema } from "../images";
 import { describeObject, isRecord } from "../manifest";
 import type { Problem } from "../problems";
 import { problemsOf } from "../validate";
 import { DNS_LABEL } from "./naming";
 import { parsePath } from "./paths";
+import { z } from "../zod";
 
 const text = z.string().min(1);
 const LABEL_WORD = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
