@@ -1,0 +1,53 @@
+// Usage: npm run bench -- [--rows up,preview,packs,overlay,meshes] [--rounds N] [--scale FRACTION]
+import * as fs from "node:fs";
+import { parseArgs } from "node:util";
+import { startSandbox } from "../../sandbox";
+import { runCommand } from "../../sandbox/command";
+import { interleave } from "./measure";
+import { report } from "./report";
+import { meshes } from "./rows/meshes";
+import { overlay } from "./rows/overlay";
+import { packs } from "./rows/packs";
+import { preview } from "./rows/preview";
+import { up } from "./rows/up";
+
+/** Each with its default number of rounds. */
+const ROWS = { up: [up, 3], preview: [preview, 5], packs: [packs, 3], overlay: [overlay, 3], meshes: [meshes, 3] };
+
+function readOptions() {
+  const text = { type: "string" } as const;
+  const { values } = parseArgs({ options: { rows: text, rounds: text, scale: text } });
+  const rows = values.rows?.split(",") ?? Object.keys(ROWS);
+  const [rounds, scale] = [values.rounds && Number(values.rounds), Number(values.scale ?? 1)];
+  const unknown = rows.find((row) => !Object.hasOwn(ROWS, row));
+  if (unknown !== undefined) throw new Error(`There is no row "${unknown}". Use ${Object.keys(ROWS).join(", ")}.`);
+  if (rounds !== undefined && !(Number.isInteger(rounds) && rounds > 0)) throw new Error("--rounds takes 1 or more.");
+  if (!(scale > 0 && Number.isFinite(scale))) throw new Error("--scale takes a number above 0, such as 0.1.");
+  return { rows, rounds, scale };
+}
+
+runCommand(async (command) => {
+  const { rows, rounds, scale } = readOptions();
+  if (!fs.existsSync("/proc/self/stat")) throw new Error("The benchmark reads /proc, and so needs Linux.");
+  const results = { samples: {}, comparisons: [] };
+  // A row's clusters end with it, so that they take no CPU from the next.
+  const sandboxes = [];
+  const stopSandboxes = () => Promise.all(sandboxes.splice(0).map((sandbox) => sandbox.stop()));
+  command.defer(stopSandboxes);
+  const context = {
+    newSandbox: async () => sandboxes[sandboxes.push(await startSandbox()) - 1],
+    scaled: (size) => Math.max(1, Math.round(size * scale)),
+  };
+
+  for (const row of rows) {
+    console.error(`${row}, after ${Math.round(process.uptime())} s`);
+    const [prepare, defaultRounds] = ROWS[row];
+    const { cases, comparisons } = await prepare(context);
+    Object.assign(results.samples, await interleave(cases, rounds ?? defaultRounds));
+    results.comparisons.push(...comparisons);
+    await stopSandboxes();
+  }
+  const args = process.argv.slice(2);
+  console.log(report(results, ["npm run bench", ...(args.length > 0 ? ["--", ...args] : [])].join(" ")));
+  return 0;
+});

@@ -1,0 +1,40 @@
+/** The results as Markdown. */
+import * as os from "node:os";
+
+function median(samples, field) {
+  const sorted = samples.map((sample) => sample[field]).sort((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}
+
+function withSpread(samples, field, digits) {
+  const values = samples.map((sample) => sample[field]);
+  const [middle, low, high] = [median(samples, field), Math.min(...values), Math.max(...values)];
+  return `${middle.toFixed(digits)} (${low.toFixed(digits)} to ${high.toFixed(digits)})`;
+}
+
+const table = (heading, rows) =>
+  [heading, heading.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+
+/** A comparison is `{ of, to, atMost?, field? }`: two cases by name, the target for their ratio, and what is compared. */
+export function report({ samples, comparisons }, command) {
+  const verdicts = comparisons.map(({ of, to, atMost, field = "wall" }) => {
+    const ratio = median(samples[of], field) / median(samples[to], field);
+    const target = atMost ? [`at most ${atMost.toFixed(2)}`, ratio <= atMost ? "met" : "**missed**"] : ["none", ""];
+    return [of, to, field === "wall" ? "time" : field, ratio.toFixed(2), ...target];
+  });
+  const cases = Object.entries(samples).map(([name, runs]) => [
+    name,
+    runs.length,
+    withSpread(runs, "wall", 2),
+    median(runs, "cpu").toFixed(1),
+    withSpread(runs, "memory", 0),
+  ]);
+  const memory = Math.round(os.totalmem() / 2 ** 30);
+  const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model.trim()}, ${memory} GiB`;
+  return [
+    `\`${command}\` on ${machine}, ${os.type()}, Node ${process.versions.node}.`,
+    table(["Work", "Against", "In", "Ratio of medians", "Target", "Result"], verdicts),
+    table(["Case", "Runs", "Wall, s", "CPU, s", "Peak memory, MiB"], cases),
+  ].join("\n\n");
+}
