@@ -90,7 +90,10 @@ export function verifierFault({ details }: CertificateFacts, isAnchor: boolean):
 }
 
 /** Whether a CA's name constraints allow the DNS names of the certificates below it. */
-export function nameConstraintFault({ details }: CertificateFacts, below: readonly CertificateFacts[]): Fault {
+export function nameConstraintFault(
+  { details }: CertificateFacts,
+  below: readonly Pick<CertificateFacts, "subjectAltNames">[],
+): Fault {
   const { permitted = [], excluded = [] } = details.dnsConstraints ?? {};
   const covers = (constraints: readonly string[], name: string): boolean =>
     constraints.some((constraint) => {

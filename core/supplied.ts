@@ -1,7 +1,7 @@
 /** Checks of the certificates and keys that users supply. */
 import * as faults from "./certificate-faults";
 import { PemError, type PrivateKey, readPrivateKey } from "./pem";
-import type { Problem } from "./problems";
+import { type Problem, when } from "./problems";
 import { rfc3339 } from "./time";
 import type { LinkerdVersion } from "./version";
 import { type Certificate, chainOf, readCertificates } from "./x509";
@@ -48,7 +48,11 @@ export function readSupplied(text: SuppliedText, now: Date): Supplied {
 
 export function rootProblems([root, ...others]: readonly [Certificate, ...Certificate[]]): Problem[] {
   const several = `comes with ${others.length} more. Give each root its own name in authorities.`;
-  return faultsOf(root, [faults.authorityFault(root, 0), others.length > 0 ? several : undefined]);
+  return faultsOf(root, [
+    faults.authorityFault(root, 0),
+    faults.verifierFault(root, true),
+    others.length > 0 ? several : undefined,
+  ]);
 }
 
 function chainProblems(file: readonly Certificate[], signer: Certificate, casAtEnd: number): Problem[] {
@@ -64,7 +68,15 @@ function chainProblems(file: readonly Certificate[], signer: Certificate, casAtE
       : undefined;
   return [
     ...faultsOf(first, [outlives]),
-    ...chain.slice(1).flatMap((parent, index) => faultsOf(parent, [faults.authorityFault(parent, index + casAtEnd)])),
+    ...chain
+      .slice(1)
+      .flatMap((parent, index) =>
+        faultsOf(parent, [
+          faults.authorityFault(parent, index + casAtEnd),
+          faults.nameConstraintFault(parent, chain.slice(0, index + 1)),
+        ]),
+      ),
+    ...chain.slice(0, -1).flatMap((link) => faultsOf(link, [faults.verifierFault(link, false)])),
   ];
 }
 
@@ -89,4 +101,10 @@ export function servingProblems(file: readonly Certificate[], host: string, sign
     ...faultsOf(leaf, [algorithm, faults.hostFault(leaf, host), faults.servingUsageFault(leaf)]),
     ...(signer ? chainProblems(file, signer, 0) : []),
   ];
+}
+
+/** Why a supplied root cannot sign a certificate that we generate for this name. */
+export function signingProblems(root: Certificate, dnsName: string): Problem[] {
+  const fault = faults.nameConstraintFault(root, [{ subjectAltNames: `DNS:${dnsName}` }]);
+  return when(fault, "", `its signer "${root.subject}" ${fault}`);
 }

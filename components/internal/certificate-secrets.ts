@@ -3,7 +3,8 @@ import { caIssuer, CERT_MANAGER_API, type CertificateSpec, managedCertificate } 
 import { hoursBetween, type Lifetime } from "../../core/lifetimes";
 import { coreRef, type Manifest } from "../../core/manifest";
 import { CA_KEY, type SecretLayout, TLS_LAYOUT } from "../../core/names";
-import { type Problem, when } from "../../core/problems";
+import { type Problem, under, when } from "../../core/problems";
+import { signingProblems } from "../../core/supplied";
 import type { Certificate } from "../../core/x509";
 import type { KeyPairArgs } from "../args";
 import { claim } from "./adoption";
@@ -56,6 +57,12 @@ export class CertificateSecrets {
   /** Returns the certificate, unless it is cert-manager's. */
   add(entry: Entry): pulumi.Output<string> | undefined {
     const { issuing, settings, delegation } = this;
+    if (!entry.supplied && !issuing.signer.generated) {
+      issuing.scope.check(async () => {
+        const { certificate } = await issuing.signer.checked;
+        return certificate ? under(entry.path, signingProblems(certificate, entry.spec.dnsName)) : [];
+      });
+    }
     if (delegation) {
       const holder = this.secret(entry);
       const target = { name: entry.secret.name, namespace: settings.namespace };

@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { createPrivateKey } from "node:crypto";
 import fc from "fast-check";
 import { readPrivateKey } from "../../core/pem";
-import { issuerProblems, readSupplied, rootProblems, servingProblems } from "../../core/supplied";
+import { issuerProblems, readSupplied, rootProblems, servingProblems, signingProblems } from "../../core/supplied";
 import { linkerdVersion } from "../../core/version";
 import { bundleOf, readCertificates } from "../../core/x509";
+import { constrained, withPrivateExtension } from "../support/faults/fault";
 import * as pki from "../support/pki";
 
 const messages = (problems) => problems.map(({ message }) => message).join("\n");
@@ -111,6 +112,15 @@ describe("a supplied certificate", () => {
     assert.match(await judge({ dnsNames: [`${HOST}.cluster.local`] }), /Issue it with the DNS SAN/);
     assert.match(await judge({ usages: ["clientAuth"] }), /without serverAuth/);
     assert.match(await judge({ algorithm: "Ed25519" }), /has a ed25519 key/);
+  });
+
+  it("is refused where Go's verifier would refuse it", async () => {
+    const narrow = await pki.root(constrained("permits", "example.test"));
+    const leaf = file(await pki.serving(narrow, HOST));
+    assert.match(messages(servingProblems(leaf, HOST, file(narrow)[0])), /name constraints that rule out/);
+    assert.match(messages(signingProblems(file(narrow)[0], HOST)), /name constraints that rule out/);
+    assert.deepEqual(signingProblems(file(narrow)[0], "identity.linkerd.example.test"), []);
+    assert.match(asIssuer(root, await pki.issuer(root, withPrivateExtension(true))), /critical extension/);
   });
 
   it("is checked for its dates and its key, and as a root for being one CA", async () => {
