@@ -10,7 +10,7 @@ import { apps } from "../programs/apps";
 // In render mode the provider makes no dry run for each object, whose rate limit would hide the packs' time.
 const PROGRAM = `
   new linkerd.Mesh("mesh", { highAvailability: true, controlPlane: { enabled: false } });
-  const provider = new k8s.Provider("apps", { renderYamlToDirectory: "rendered" });
+  const provider = new k8s.Provider("apps", { renderYamlToDirectory: "rendered", kubeconfig: "" });
   for (const object of require("./apps.json")) {
     new (k8s.core.v1[object.kind] ?? k8s.apps.v1[object.kind])(object.metadata.name, object, { provider });
   }`;
