@@ -80,7 +80,11 @@ describe("adopting a Helm install", () => {
   });
 
   it("with the root supplied, keeps every object and refuses no pod", async () => {
-    stack.configure({ trustDomain: undefined, trustAnchors: { authorities: { existing: { certPem: anchor.certPem } } } });
+    stack.configure({
+      adopt: true,
+      trustDomain: undefined,
+      trustAnchors: { authorities: { existing: { certPem: anchor.certPem } } },
+    });
     const setKey = ["config", "set", "--path", "--secret", "trustAnchors.authorities.existing.privateKeyPem"];
     assert.equal((await sandbox().run("pulumi", setKey, { cwd: stack.dir, input: anchor.privateKeyPem })).code, 0);
     const { refusals, injected, total } = await mesh.admittingDuring(sandbox(), async () => {

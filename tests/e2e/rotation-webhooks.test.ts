@@ -23,8 +23,8 @@ describe("renewal and the rotation of the webhook CA", () => {
     (await sandbox().api.list("/apis/apps/v1/namespaces/linkerd/deployments")).map(({ spec }) => spec.template);
 
   async function withoutFailures(work) {
-    const { refusals, injected, total } = await mesh.admittingDuring(sandbox(), work, LOAD);
-    console.log(`      ${total} admissions, ${refusals.length} failed`);
+    const { refusals, injected, total, during } = await mesh.admittingDuring(sandbox(), work, LOAD);
+    console.log(`      ${total} admissions, ${during} of them before the work ended; ${refusals.length} failed`);
     assert.deepEqual(refusals, []);
     assert.equal(injected, total);
   }
@@ -83,8 +83,8 @@ describe("renewal and the rotation of the webhook CA", () => {
 
   it("fails admissions when the override swaps the CA in one step, and then recovers", async () => {
     const [{ fingerprint256 }] = mesh.certificatesOf(await caBundle());
-    // Long enough to outlast an update on a slow machine.
-    sandbox().webhooks.secretDelayMs = 15_000;
+    // The delay has to outlast the update, however slow the machine.
+    sandbox().webhooks.secretDelayMs = 600_000;
     const { refusals, total } = await mesh.admittingDuring(
       sandbox(),
       () => apply(stack, { webhookAuthorities: { authorities: { fresh: {} }, abandon: [fingerprint256] } }),
@@ -92,6 +92,8 @@ describe("renewal and the rotation of the webhook CA", () => {
     );
     console.log(`      ${total} admissions, ${refusals.length} failed`);
     assert.match(refusals[0], /certificate signed by unknown authority/);
+    sandbox().webhooks.stop();
+    sandbox().webhooks.start();
     await mesh.untilInjecting(sandbox());
   });
 });

@@ -81,7 +81,7 @@ const MOST_ADMISSIONS = 100_000;
 
 /** Creates pods for as long as `work` runs, at full speed until there have been `atLeast`. */
 export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50, namespace = "apps" } = {}) {
-  const result = { total: 0, injected: 0, refusals: [] };
+  const result = { total: 0, during: 0, injected: 0, refusals: [] };
   let running = true;
   const client = (async () => {
     while ((running || result.total < atLeast) && result.total < MOST_ADMISSIONS) {
@@ -96,6 +96,7 @@ export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50
     await work();
   } finally {
     running = false;
+    result.during = result.total;
     await client;
   }
   return result;
