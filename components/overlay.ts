@@ -1,16 +1,27 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { ImageOverride } from "../core/images";
 import { describeObject, type Manifest } from "../core/manifest";
 import { applyOverlay } from "../core/overlay/apply";
 import { clusterScopedKinds, definedKind, kindOf } from "../core/overlay/kinds";
 import { overlaySchema } from "../core/overlay/schema";
-import type { OverlayChanges } from "../core/overlay/types";
+import type { LabelSet, OverlayChanges, ReferenceRule, Removal } from "../core/overlay/types";
 import { type Problem, refuse } from "../core/problems";
 import { isDeferred, problemsOf } from "../core/validate";
 import { readManifestFiles } from "./internal/manifest-files";
 import { Deployer, unknownCoreKinds } from "./internal/overlay-objects";
 import { Scope } from "./internal/scope";
 
-export interface OverlayArgs extends OverlayChanges {
+// These lists' entries are typed as Inputs only because Pulumi's Go generator leaves out the type of an entry in a plain
+// list, and then no part of the Go SDK compiles.
+export interface OverlayArgs extends Omit<OverlayChanges, "labels" | "images" | "remove" | "references"> {
+  /** Labels to add to every object. Plain values only. */
+  readonly labels?: pulumi.Input<LabelSet>[];
+  /** Applied in order, each to the result of the one before. Plain values only. */
+  readonly images?: pulumi.Input<ImageOverride>[];
+  /** Objects that this environment does not have. Plain values only. */
+  readonly remove?: pulumi.Input<Removal>[];
+  /** Reference fields to follow, besides the built-in ones. Plain values only. */
+  readonly references?: pulumi.Input<ReferenceRule>[];
   /** YAML or JSON files, or folders of them, relative to the folder of `Pulumi.yaml`. */
   readonly base?: string[];
   /** Base objects that are already parsed: plain data, with no Outputs. They follow those of `base`. */
@@ -22,6 +33,9 @@ export interface OverlayArgs extends OverlayChanges {
    */
   readonly skipIfNotServed?: string[];
 }
+
+/** What is left once Outputs have been refused. */
+export type PlainOverlayArgs = Omit<OverlayArgs, keyof OverlayChanges> & OverlayChanges;
 
 /** Base manifests with one environment's changes. A kube-system Namespace among them is patched, not owned. */
 export class Overlay extends pulumi.ComponentResource {
@@ -63,7 +77,7 @@ export class Overlay extends pulumi.ComponentResource {
 export function objectsOf(subject: string, args: OverlayArgs, warn: (message: string) => void): Manifest[] {
   refuse(subject, deferredValues(args));
   refuse(subject, problemsOf(overlaySchema, args));
-  const { base = [], manifests = [], skipIfNotServed, ...changes } = args;
+  const { base = [], manifests = [], skipIfNotServed, ...changes } = args as PlainOverlayArgs;
   const objects = applyOverlay([...readManifestFiles(subject, base, warn), ...manifests], changes, { warn });
   refuse(subject, unknownCoreKinds(objects));
   return objects;

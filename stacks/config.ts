@@ -1,7 +1,7 @@
 /** The stack's config: `Mesh`'s args, and the keys that only a stack has. */
 import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
-import type { OverlayArgs } from "../components/overlay";
+import type { PlainOverlayArgs } from "../components/overlay";
 import { exportSchema } from "../core/export/schema";
 import { type ImageChange, imageMapSchema } from "../core/images";
 import { overlaySchema } from "../core/overlay/schema";
@@ -15,7 +15,7 @@ export interface StackConfig extends MeshArgs {
   /** The kubeconfig context of this stack's cluster. Only a stack with `export` does without. */
   readonly kubeContext?: string;
   /** What this environment runs beside the mesh. */
-  readonly overlay?: OverlayArgs;
+  readonly overlay?: PlainOverlayArgs;
   /** Changes to the overlay's images and to Linkerd's, by image name. */
   readonly images?: Record<string, ImageChange>;
   /** Writes a folder for Flux, and touches no cluster. */

@@ -1,6 +1,6 @@
 /** Turns a stack's `overlay` and `images` into the components' args. */
 import type { MeshArgs } from "../components/mesh";
-import { objectsOf, type OverlayArgs } from "../components/overlay";
+import { objectsOf, type PlainOverlayArgs } from "../components/overlay";
 import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/images";
 import { withImageValues } from "../core/images-linkerd";
 import { linkerdVersion } from "../core/version";
@@ -8,7 +8,7 @@ import type { StackConfig } from "./config";
 
 export interface Environment {
   readonly mesh: MeshArgs;
-  readonly overlay?: OverlayArgs;
+  readonly overlay?: PlainOverlayArgs;
   readonly images: ImageOverride[];
 }
 
