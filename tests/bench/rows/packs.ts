@@ -8,7 +8,9 @@ import { measurePulumi } from "../measure";
 import { apps } from "../programs/apps";
 
 // In render mode the provider makes no dry run for each object, whose rate limit would hide the packs' time.
+// So would the stack traces that the SDK records for each resource.
 const PROGRAM = `
+  Error.stackTraceLimit = 0;
   new linkerd.Mesh("mesh", { highAvailability: true, controlPlane: { enabled: false } });
   const provider = new k8s.Provider("apps", { renderYamlToDirectory: "rendered", kubeconfig: "" });
   for (const object of require("./apps.json")) {
