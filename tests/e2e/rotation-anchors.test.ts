@@ -80,7 +80,7 @@ describe("the rotation of the trust anchor", () => {
     assert.equal((await step(ADDED, "after-step-1")).length, 2);
     await mesh.assertLinkerdCheck(sandbox());
     await mesh.assertLinkerdCheck(sandbox(), {
-      args: ["--proxy"],
+      args: ["--proxy", "--namespace", "apps"],
       expected: ["l5d-identity-data-plane-proxies-certs-match-ca"],
     });
     stack.configure({ trustAnchors: undefined });
