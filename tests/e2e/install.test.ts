@@ -100,7 +100,10 @@ for (const { title, versions, packs, source } of ROUTES) {
         require.resolve(id),
       );
       fs.writeFileSync(path.join(stack.dir, "tsconfig.json"), '{"compilerOptions":{"module":"node16"}}');
-      assert.match(await run("node", mocha, "-r", tsNode, "--timeout=120000", "--fail-zero", ...examples), /passing/);
+      assert.match(
+        await run("node", mocha, "-r", tsNode, "--reporter=spec", "--timeout=120000", "--fail-zero", ...examples),
+        /passing/,
+      );
     });
 
     it("deploys a Mesh, and blocks a bad stack, with the packs in node_modules", async () => {
