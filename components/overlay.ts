@@ -3,10 +3,12 @@ import type { ImageOverride } from "../core/images";
 import { describeObject, type Manifest } from "../core/manifest";
 import { applyOverlay } from "../core/overlay/apply";
 import { clusterScopedKinds, definedKind, kindOf } from "../core/overlay/kinds";
+import { YAML_LIMITS } from "../core/overlay/read-yaml";
 import { overlaySchema } from "../core/overlay/schema";
 import type { LabelSet, OverlayChanges, ReferenceRule, Removal } from "../core/overlay/types";
 import { type Problem, refuse } from "../core/problems";
-import { isDeferred, problemsOf } from "../core/validate";
+import { structureProblems } from "../core/structure";
+import { problemsOf } from "../core/validate";
 import { readManifestFiles } from "./internal/manifest-files";
 import { Deployer, unknownCoreKinds } from "./internal/overlay-objects";
 import { Scope } from "./internal/scope";
@@ -75,7 +77,8 @@ export class Overlay extends pulumi.ComponentResource {
 
 /** Reads the base and applies the changes. It registers nothing. */
 export function objectsOf(subject: string, args: OverlayArgs, warn: (message: string) => void): Manifest[] {
-  refuse(subject, deferredValues(args));
+  // An object stands two levels down, in a list.
+  refuse(subject, structureProblems(args, { depth: YAML_LIMITS.depth + 2, laterPems: false }));
   refuse(subject, problemsOf(overlaySchema, args));
   const { base = [], manifests = [], skipIfNotServed, ...changes } = args as PlainOverlayArgs;
   const objects = applyOverlay([...readManifestFiles(subject, base, warn), ...manifests], changes, { warn });
@@ -87,12 +90,6 @@ export function objectsOf(subject: string, args: OverlayArgs, warn: (message: st
 function setDefaultNamespace(objects: readonly Manifest[], extraKinds?: readonly string[]): void {
   const clusterScoped = clusterScopedKinds(objects, extraKinds);
   for (const object of objects) if (!clusterScoped.has(kindOf(object))) object.metadata.namespace ||= "default";
-}
-
-function deferredValues(value: unknown, path = ""): Problem[] {
-  if (isDeferred(value)) return [{ path, message: "is an Output or a promise: give a plain value." }];
-  if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([key, item]) => deferredValues(item, path ? `${path}.${key}` : key));
 }
 
 /** The objects whose kind neither the cluster nor the overlay itself defines. */

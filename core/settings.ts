@@ -1,6 +1,5 @@
 /** The rules for every component's args, and so for a stack's config. */
 import { lifetimeProblems } from "./lifetimes";
-import { isRecord } from "./manifest";
 import { PemError, readPrivateKey } from "./pem";
 import { type Problem, quote, when } from "./problems";
 import { closest, isDeferred } from "./validate";
@@ -25,8 +24,11 @@ const pattern = (source: string, advice: string): z.ZodString => z.string().rege
 
 export const dnsLabel = pattern(DNS_LABEL, "use up to 63 lower-case letters, digits and inner hyphens");
 const hours = z.int().min(1).max(1_000_000);
-const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
-const labelValue = pattern(`(${LABEL_NAME})?`, "use up to 63 letters, digits and inner hyphens, dots or underscores");
+export const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
+export const labelValue = pattern(
+  `(${LABEL_NAME})?`,
+  "use up to 63 letters, digits and inner hyphens, dots or underscores",
+);
 
 /** PEM text, which is read at once, or an Output, which is read when it arrives. */
 function pem(read: (text: string) => unknown): z.ZodType {
@@ -185,23 +187,3 @@ export const meshFields = z.strictObject({
 });
 
 export type MeshSettings = z.infer<typeof meshFields>;
-
-const DEEPEST_NESTING = 32;
-
-/** Outputs where only a plain value will do, and nesting past the limit. Schemas assume that neither is there. */
-export function structureProblems(value: unknown, path: readonly string[] = []): Problem[] {
-  const here = path.join(".");
-  if (path.length > DEEPEST_NESTING) return when(true, here, `is nested more than ${DEEPEST_NESTING} deep: flatten it`);
-  if (isDeferred(value)) {
-    const allowed = /Pem$/.test(here) && !path.includes("values");
-    return when(!allowed, here, "is an Output or a promise: give a plain value. Only the PEM fields may come later.");
-  }
-  if (!isRecord(value) && !Array.isArray(value)) return [];
-  const problems: Problem[] = [];
-  for (const [key, item] of Object.entries(value)) {
-    problems.push(...structureProblems(item, [...path, key]));
-    // A cycle would otherwise be walked once for each of its branches at every level.
-    if (problems.at(-1)?.message.startsWith("is nested")) break;
-  }
-  return problems;
-}

@@ -7,7 +7,8 @@ import { type ImageChange, imageMapSchema } from "../core/images";
 import { overlaySchema } from "../core/overlay/schema";
 import { type Problem, refuse, when } from "../core/problems";
 import { meshProblems } from "../core/schemas";
-import { meshFields, structureProblems, withRules } from "../core/settings";
+import { meshFields, withRules } from "../core/settings";
+import { structureProblems } from "../core/structure";
 import { problemsOf } from "../core/validate";
 import { z } from "../core/zod";
 

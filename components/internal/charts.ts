@@ -1,11 +1,12 @@
 /** Finding Linkerd's charts, and the arguments that Helm renders them with. */
 import { existsSync, readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import type { OwnWebhooks } from "../../core/chart-objects";
 import { type ChartName, type ChartSettings, type ChartSource, isFolder, remoteChart } from "../../core/chart-source";
 import { type ChartInput, webhookEntries } from "../../core/chart-values";
 import type { LinkerdVersion } from "../../core/version";
+import { inProject } from "./manifest-files";
 import type { Scope } from "./scope";
 
 /** A folder is relative to the project, and holds each chart unpacked or as `helm pull` saves it. */
@@ -16,7 +17,7 @@ export function locateChart(
   settings: ChartSettings,
 ): ChartSource {
   if (!isFolder(settings.charts)) return remoteChart(name, version, settings);
-  const folder = resolve(pulumi.runtime.getRootDirectory(), settings.charts);
+  const folder = inProject(settings.charts);
   if (existsSync(join(folder, name, "Chart.yaml"))) return { chart: join(folder, name) };
   const archives = existsSync(folder)
     ? readdirSync(folder).filter((file) => RegExp(`^${name}-\\d.*\\.tgz$`).test(file))

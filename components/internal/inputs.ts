@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { isRecord } from "../../core/manifest";
 import { PemError, readPrivateKey } from "../../core/pem";
 import { InputError, refuse } from "../../core/problems";
-import { structureProblems } from "../../core/settings";
+import { structureProblems } from "../../core/structure";
 import { readSupplied, type Supplied } from "../../core/supplied";
 import { validityFault } from "../../core/certificate-faults";
 import { isDeferred, problemsOf } from "../../core/validate";

@@ -56,7 +56,6 @@ interface NameRule {
   readonly advice: string;
 }
 
-export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 const SUBDOMAIN: NameRule = {
   pattern: /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
   longest: 253,
@@ -70,7 +69,7 @@ const NAME_RULES: Readonly<Record<GroupKind, NameRule>> = {
     advice: 'lower-case letters, digits and "-", with a letter first and no "-" last',
   },
   "StatefulSet.apps": {
-    pattern: DNS_LABEL,
+    pattern: /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
     longest: 63,
     advice: 'lower-case letters, digits and "-", with a letter or digit at each end',
   },

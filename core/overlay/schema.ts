@@ -1,14 +1,12 @@
 import { imageListSchema } from "../images";
 import { describeObject, isRecord } from "../manifest";
 import type { Problem } from "../problems";
+import { dnsLabel, labelKey, labelValue } from "../settings";
 import { problemsOf } from "../validate";
-import { DNS_LABEL } from "./naming";
 import { parsePath } from "./paths";
 import { z } from "../zod";
 
 const text = z.string().min(1);
-const LABEL_WORD = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
-const LABEL_ADVICE = 'up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 
 export const groupKindSchema = z
   .string()
@@ -18,10 +16,7 @@ export const groupKindSchema = z
   );
 
 const labelSet = z.strictObject({
-  pairs: z.record(
-    z.string().regex(new RegExp(`^([a-z0-9][-a-z0-9.]{0,252}/)?${LABEL_WORD}$`), `a label's name has ${LABEL_ADVICE}`),
-    z.string().regex(new RegExp(`^(${LABEL_WORD})?$`), `a label's value has ${LABEL_ADVICE}`),
-  ),
+  pairs: z.record(labelKey, labelValue),
   includeTemplates: z.boolean().optional(),
   includeSelectors: z.boolean().optional(),
 });
@@ -35,7 +30,7 @@ const referenceRule = z.strictObject({
 export const changesSchema = z.strictObject({
   namePrefix: z.string().optional(),
   nameSuffix: z.string().optional(),
-  namespace: z.string().max(63).regex(DNS_LABEL, 'use lower-case letters, digits and "-"').optional(),
+  namespace: dnsLabel.optional(),
   labels: z.array(labelSet).optional(),
   images: imageListSchema.optional(),
   resources: z.array(z.unknown()).optional(),

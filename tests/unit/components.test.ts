@@ -182,6 +182,13 @@ describe("ControlPlane", () => {
     );
     assert.doesNotMatch(JSON.stringify(values), /BEGIN/);
   });
+
+  it("finds a relative folder of charts from where a unit test runs", async () => {
+    const { certPem } = await pki.root();
+    const args = { trustAnchorsPem: certPem, webhookCaBundlePem: certPem, charts: "tests/e2e/charts" };
+    const { inputs } = await run(() => new linkerd.ControlPlane("cp", args));
+    assert.equal(inputs("Chart")[0].chart, `${process.cwd()}/tests/e2e/charts/linkerd-crds`);
+  });
 });
 
 describe("Mesh", () => {

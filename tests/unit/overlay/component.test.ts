@@ -59,6 +59,12 @@ describe("Overlay", () => {
     assertRefused(() => new Overlay("o", { manifests: [object("v1", "Deployment", "a")] }), /v1 has no such kind/);
   });
 
+  it("refuses an object that contains itself", () => {
+    const looped = configMap("a", {});
+    Object.assign(looped.data, { left: looped, right: looped });
+    assertRefused(() => new Overlay("o", { manifests: [looped] }), /^manifests.0.data.left.*is nested more than/);
+  });
+
   it("gives an export whole objects, each in a namespace, and writes nothing under mocks", async () => {
     const provider = new k8s.Provider("offline");
     const manifests = collectObjects(provider);
