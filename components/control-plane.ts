@@ -89,7 +89,7 @@ export class ControlPlane extends pulumi.ComponentResource {
     let configData: unknown;
     const wiring: pulumi.ResourceTransform = ({ custom, props, opts: childOpts }) => {
       if (!custom) return undefined;
-      const object = annotated(wired(props as ObjectSpec, bundles), FORCE);
+      const object = annotated(wired(props as ObjectSpec, bundles), annotationsFor(props as ObjectSpec));
       if (isLinkerdConfig(object)) configData = object.data;
       return { props: object, opts: { ...childOpts, ignoreChanges: replacingFields(object) } };
     };
@@ -121,6 +121,15 @@ export class ControlPlane extends pulumi.ComponentResource {
 
 function isLinkerdConfig({ kind, metadata }: ObjectSpec): boolean {
   return kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP;
+}
+
+/**
+ * A headless Service has nothing to wait for. The provider's wait would end at the first copy that it sees, which may
+ * be its cached one from before the update, and the next preview would show the same change again.
+ */
+function annotationsFor({ kind, spec }: ObjectSpec): Record<string, string> {
+  const isHeadless = kind === "Service" && (spec as { clusterIP?: string }).clusterIP === "None";
+  return isHeadless ? { ...FORCE, "pulumi.com/skipAwait": "true" } : FORCE;
 }
 
 /** The fields whose change would make the provider delete an object and create it again. */

@@ -108,9 +108,13 @@ describe("adopting a Helm install", () => {
     assert.deepEqual(await helmUids(), uids);
     assert.equal((await sandbox().api.get(mesh.PATHS.trustRoots)).data["ca-bundle.crt"], anchor.certPem.trim());
     assert.deepEqual(await mesh.plannedChanges(stack), []);
-    assert.doesNotMatch(
-      JSON.stringify(await stack.exportState()),
-      /PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/,
+    const state = await stack.exportState();
+    assert.doesNotMatch(JSON.stringify(state), /PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/);
+    // The preview above catches a stale copy of these only when the provider loses a race.
+    const headless = state.deployment.resources.filter(({ outputs }) => outputs?.spec?.clusterIP === "None");
+    assert.deepEqual(
+      headless.map(({ outputs }) => outputs.metadata.annotations["pulumi.com/skipAwait"]),
+      Array(3).fill("true"),
     );
     await mesh.assertLinkerdCheck(sandbox());
   });

@@ -1,9 +1,8 @@
 import * as assert from "node:assert/strict";
-import { PACKS, repoStack, SANDBOX_CHART_VALUES, useSandbox } from "./support";
+import { PACKS, repoStack, useSandbox } from "./support";
+import { REAL_CHARTS, withCharts } from "./support/charts";
+import { NO_CONTROL_PLANE } from "./support/mesh";
 import { assertBlocked, assertPasses, configuredPack, judged, packArgs } from "./support/policies";
-
-const charts = process.env.LINKERD_CHARTS;
-const WITHOUT_CHART = { controlPlane: { enabled: false } };
 
 describe("the policy packs on this project's stacks", () => {
   const sandbox = useSandbox({ realInjector: false });
@@ -11,7 +10,7 @@ describe("the policy packs on this project's stacks", () => {
   // One `up` shows a pack the first preview, each resource before it is applied, and the deployed stack.
   for (const name of ["dev", "staging", "prod"]) {
     it(`passes ${name} on its first preview and through its first update, with nothing unchecked`, async () => {
-      const stack = await repoStack(sandbox(), name, WITHOUT_CHART);
+      const stack = await repoStack(sandbox(), name, NO_CONTROL_PLANE);
       const packs = name === "prod" ? PACKS : configuredPack(stack, { all: "mandatory" });
       await assertPasses(stack, "up", "--yes", ...packs);
       if (name === "prod") await assertPasses(stack, "preview", "--expect-no-changes", ...packArgs());
@@ -20,7 +19,7 @@ describe("the policy packs on this project's stacks", () => {
   }
 
   it("blocks deleting the exemption from a deployed HA stack on 2.14, with or without a preview", async () => {
-    const stack = await repoStack(sandbox(), "prod", { ...WITHOUT_CHART, linkerdVersion: "2.14" });
+    const stack = await repoStack(sandbox(), "prod", { ...NO_CONTROL_PLANE, linkerdVersion: "2.14" });
     await assertPasses(stack, "up", "--yes", "--skip-preview", ...packArgs());
     stack.configure({ exemptNamespaces: [] });
     const { output } = await assertBlocked(sandbox(), stack, ["kube-system-exempt"], ...packArgs());
@@ -30,7 +29,7 @@ describe("the policy packs on this project's stacks", () => {
   });
 
   it("sees the generated certificates on the first preview", async () => {
-    const stack = await repoStack(sandbox(), "dev", WITHOUT_CHART);
+    const stack = await repoStack(sandbox(), "dev", NO_CONTROL_PLANE);
     const config = { settings: { expiryWarningDays: 4000 } };
     const { violations, output } = await judged(stack, "preview", ...configuredPack(stack, config));
     const hints = violations.map(({ message }) => /#l5d-(.*)-not-expiring-soon$/.exec(message)?.[1]);
@@ -39,8 +38,8 @@ describe("the policy packs on this project's stacks", () => {
   });
 
   it("passes prod with Linkerd's charts", async function () {
-    if (!charts) this.skip();
-    const stack = await repoStack(sandbox(), "prod", { controlPlane: { charts, values: SANDBOX_CHART_VALUES } });
+    if (!REAL_CHARTS) this.skip();
+    const stack = await repoStack(sandbox(), "prod", withCharts(REAL_CHARTS));
     await assertPasses(stack, "up", "--yes", ...packArgs());
     await assertPasses(stack, "preview", ...packArgs());
   });
