@@ -9,6 +9,9 @@ import { plaintextKeyWarnings, readConfig } from "./config";
 import { environmentOf } from "./environment";
 import { offlineProvider, requireNoLiveObjects } from "./export";
 
+// The SDK records thousands of stack traces that it never shows, and looks up each frame in its own source maps.
+delete (Error as Partial<ErrorConstructor>).prepareStackTrace;
+
 const warn = (message: string): void => void pulumi.log.warn(message);
 const all = pulumi.runtime.allConfig();
 plaintextKeyWarnings(all, JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]")).forEach(warn);

@@ -1,6 +1,6 @@
 /** Turns a provider's settings into request options. Load it only when a cluster is read: the client is large. */
 import { existsSync } from "node:fs";
-import type { RequestOptions } from "node:https";
+import { Agent, type RequestOptions } from "node:https";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { quote } from "../../core/problems";
@@ -18,6 +18,9 @@ export interface Endpoint {
   /** Fresh for each request, since a credential plugin's token may run out during an update. */
   options(): Promise<RequestOptions>;
 }
+
+/** Idle connections close soon, before a load balancer can drop them unnoticed. */
+const CONNECTION_POOL = { keepAlive: true, maxSockets: 4, timeout: 2000 };
 
 export async function endpointOf({ kubeconfig, context, cluster }: Connection): Promise<Endpoint> {
   const { KubeConfig } = await import("@kubernetes/client-node/dist/config.js");
@@ -54,12 +57,15 @@ export async function endpointOf({ kubeconfig, context, cluster }: Connection): 
   });
   const server = merged.getCurrentCluster()?.server;
   if (!server) throw new Error(`the kubeconfig has no context ${quote(merged.currentContext ?? "")} with a cluster`);
+  // The client makes an agent, and so a handshake, for each request. Only a proxy's or plain HTTP's has to stay.
+  const isDirect = server.startsWith("https:") && !merged.getCurrentCluster()?.proxyUrl;
+  const shared = isDirect && { agent: new Agent(CONNECTION_POOL) };
   return {
     server,
     async options() {
       const options: RequestOptions = { headers: {} };
       await merged.applyToHTTPSOptions(options);
-      return options;
+      return { ...options, ...shared };
     },
   };
 }
