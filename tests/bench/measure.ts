@@ -6,8 +6,20 @@ import { family } from "../../sandbox/processes/tree";
 const SAMPLE_MS = 100;
 const TICKS_PER_SECOND = 100;
 
+/** Pulumi's processes by their command lines. The first match counts. */
+export const ROLES = {
+  Packs: /cmd.run-policy-pack/,
+  Program: /@pulumi.pulumi.cmd.run/,
+  Providers: /^[^\0]*(pulumi-resource|terraform-provider)-/,
+  Engine: /^[^\0]*(pulumi|pulumi-language-\w+|tofu)\0/,
+};
+
 function usageOf(pid) {
   try {
+    const command = fs.readFileSync(`/proc/${pid}/cmdline`, "utf8");
+    // It is ending, and would lose its role.
+    if (command === "") return undefined;
+    const role = Object.keys(ROLES).find((name) => ROLES[name].test(command));
     const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
     const [user, system] = stat
       .slice(stat.lastIndexOf(")") + 2)
@@ -15,7 +27,7 @@ function usageOf(pid) {
       .slice(11, 13)
       .map(Number);
     const kib = Number(/^VmRSS:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0);
-    return { seconds: (user + system) / TICKS_PER_SECOND, mib: kib / 1024 };
+    return { role, seconds: (user + system) / TICKS_PER_SECOND, mib: kib / 1024 };
   } catch {
     // It ended after it was listed.
     return undefined;
@@ -23,7 +35,7 @@ function usageOf(pid) {
 }
 
 /**
- * Wall and CPU time in seconds, and the highest sum of resident memory in MiB. `runner` is a sandbox or a `Processes`.
+ * Wall and CPU time in seconds, the latter also by role, and the highest sum of resident memory in MiB. `runner` is a sandbox or a `Processes`.
  * The last two are sampled, since the kernel's own totals give only the largest process, and Pulumi runs a dozen.
  */
 export async function measure(runner, cwd, command, ...args) {
@@ -39,7 +51,7 @@ export async function measure(runner, cwd, command, ...args) {
     let total = 0;
     for (const { pid, id } of family(({ session }) => session === child.pid)) {
       const usage = usageOf(pid);
-      if (usage) cpu.set(id, usage.seconds);
+      if (usage) cpu.set(id, usage);
       total += usage?.mib ?? 0;
     }
     memory = Math.max(memory, total);
@@ -52,11 +64,18 @@ export async function measure(runner, cwd, command, ...args) {
 
   const output = Buffer.concat(chunks).toString();
   if (code !== 0) throw new Error(`${command} ${args.join(" ")} exited with ${code}:\n${lastLines(output, 40)}`);
-  return { wall, cpu: [...cpu.values()].reduce((sum, seconds) => sum + seconds, 0), memory, output };
+  const total = (usages) => usages.reduce((sum, { seconds }) => sum + seconds, 0);
+  const usages = [...cpu.values()];
+  const byRole = Object.keys(ROLES).map((name) => [name, total(usages.filter(({ role }) => role === name))]);
+  return { wall, cpu: total(usages), ...Object.fromEntries(byRole), memory, output };
 }
 
-export const measurePulumi = (sandbox, stack, ...args) =>
-  measure(sandbox, stack.dir, "pulumi", "--non-interactive", "--color=never", ...args);
+const PLAIN = ["--non-interactive", "--color=never"];
+export const measurePulumi = (sandbox, stack, ...args) => measure(sandbox, stack.dir, "pulumi", ...PLAIN, ...args);
+
+/** On a self-managed backend the engine serialises the whole stack after every step, even in a preview. This stops it. */
+export const previewWithoutCheckpoints = (sandbox, stack, ...args) =>
+  measure(sandbox, stack.dir, "env", "PULUMI_SKIP_CHECKPOINTS=true", "pulumi", ...PLAIN, "preview", ...args);
 
 /** Runs every case once in each round, so that a slow minute hits all alike. Each round starts one case later. */
 export async function interleave(cases, rounds) {
@@ -64,9 +83,9 @@ export async function interleave(cases, rounds) {
   const samples = Object.fromEntries(names.map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
     for (const name of names.map((_, index) => names[(index + round) % names.length])) {
-      const { wall, cpu, memory } = await cases[name]();
-      console.error(`  ${round + 1}/${rounds} ${name}: ${wall.toFixed(2)} s, ${cpu.toFixed(2)} s of CPU`);
-      samples[name].push({ wall, cpu, memory });
+      const sample = { ...(await cases[name]()), output: undefined };
+      console.error(`  ${round + 1}/${rounds} ${name}: ${sample.wall.toFixed(2)} s, ${sample.cpu.toFixed(2)} s of CPU`);
+      samples[name].push(sample);
     }
   }
   return samples;

@@ -1,5 +1,6 @@
 /** The results as Markdown. */
 import * as os from "node:os";
+import { ROLES } from "./measure";
 
 function median(samples, field) {
   const sorted = samples.map((sample) => sample[field]).sort((a, b) => a - b);
@@ -27,14 +28,14 @@ export function report({ samples, comparisons }, command) {
     name,
     runs.length,
     withSpread(runs, "wall", 2),
-    median(runs, "cpu").toFixed(1),
     withSpread(runs, "memory", 0),
+    ...["cpu", ...Object.keys(ROLES)].map((field) => (median(runs, field) > 0 ? median(runs, field).toFixed(1) : "")),
   ]);
   const memory = Math.round(os.totalmem() / 2 ** 30);
   const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model.trim()}, ${memory} GiB`;
   return [
     `\`${command}\` on ${machine}, ${os.type()}, Node ${process.versions.node}.`,
     table(["Work", "Against", "In", "Ratio of medians", "Target", "Result"], verdicts),
-    table(["Case", "Runs", "Wall, s", "CPU, s", "Peak memory, MiB"], cases),
+    table(["Case", "Runs", "Wall, s", "Peak memory, MiB", "CPU, s", ...Object.keys(ROLES)], cases),
   ].join("\n\n");
 }

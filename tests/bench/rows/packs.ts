@@ -4,11 +4,11 @@ import * as path from "node:path";
 import { PACKS } from "../../../sandbox";
 import { programStack } from "../../e2e/support/mesh";
 import { emptyPacks } from "../contenders";
-import { measurePulumi } from "../measure";
+import { previewWithoutCheckpoints } from "../measure";
 import { apps } from "../programs/apps";
 
 // In render mode the provider makes no dry run for each object, whose rate limit would hide the packs' time.
-// So would the stack traces that the SDK records for each resource.
+// So would the stack traces that the SDK records for each resource, and the engine's checkpoints.
 const PROGRAM = `
   Error.stackTraceLimit = 0;
   new linkerd.Mesh("mesh", { highAvailability: true, controlPlane: { enabled: false } });
@@ -25,7 +25,7 @@ export async function packs({ newSandbox, scaled }) {
 
   const previewOf = (count, flags) => async () => {
     fs.writeFileSync(path.join(stack.dir, "apps.json"), JSON.stringify(apps(count)));
-    const result = await measurePulumi(sandbox, stack, "preview", ...flags);
+    const result = await previewWithoutCheckpoints(sandbox, stack, ...flags);
     assert.ok(result.output.includes(`+ ${count} to create`), `the preview did not plan ${count} resources`);
     return result;
   };
