@@ -41,7 +41,7 @@ pulumi.runtime.set_mocks(Mocks())
 
 @pulumi.runtime.test
 def program():
-    webhooks = {"proxy_injector": {"failure_policy": linkerd.FailurePolicy("Ignore")}}
+    webhooks = {"proxy_injector": {"failure_policy": linkerd.FailurePolicy.IGNORE}}
     return linkerd.Mesh("mesh", high_availability=True, webhooks=webhooks).urn
 
 program()`;

@@ -13,6 +13,12 @@ import (
 )
 
 func main() {
+	write("go", must(gogen.GeneratePackage("test", bind(), nil)))
+	write("python", must(python.GeneratePackage("test", bind(), nil, nil)))
+}
+
+// Each generator needs a copy of its own: Go's renames the members of enums in place.
+func bind() *schema.Package {
 	var spec schema.PackageSpec
 	check(json.Unmarshal(must(os.ReadFile("schema.json")), &spec))
 
@@ -21,8 +27,7 @@ func main() {
 	if diagnostics.HasErrors() {
 		log.Fatal(diagnostics.Errs())
 	}
-	write("go", must(gogen.GeneratePackage("test", pkg, nil)))
-	write("python", must(python.GeneratePackage("test", pkg, nil, nil)))
+	return pkg
 }
 
 func write(folder string, files map[string][]byte) {
