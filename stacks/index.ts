@@ -18,18 +18,19 @@ plaintextKeyWarnings(all, JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[
 const config = readConfig(pulumi.getProject(), pulumi.getStack(), all);
 const { images, ...args } = environmentOf(config, warn);
 
-const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", { context: config.kubeContext });
-const collected = config.export && collectObjects(provider);
+export = async function deploy(): Promise<Record<string, pulumi.Output<unknown>>> {
+  if (config.export) await requireNoLiveObjects();
+  const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", { context: config.kubeContext });
+  const manifests = config.export && collectObjects(provider);
 
-const mesh = new Mesh("mesh", args.mesh, { provider });
-// After the mesh, so that its pods get a proxy.
-if (args.overlay) new Overlay("overlay", args.overlay, { provider, dependsOn: mesh });
+  const mesh = new Mesh("mesh", args.mesh, { provider });
+  // After the mesh, so that its pods get a proxy.
+  if (args.overlay) new Overlay("overlay", args.overlay, { provider, dependsOn: mesh });
+  const exported = config.export && manifests && new FluxExport("export", { ...config.export, manifests, images });
 
-const manifests = collected && requireNoLiveObjects().then(() => collected);
-const exported = config.export && manifests && new FluxExport("export", { ...config.export, manifests, images });
-
-const { trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep } = mesh;
-export = {
-  ...{ trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep },
-  ...(exported && { omittedSecrets: exported.omittedSecrets }),
+  const { trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep } = mesh;
+  return {
+    ...{ trustAnchorsPem, webhookCaBundlePem, helmValues, expiries, nextStep },
+    ...(exported && { omittedSecrets: exported.omittedSecrets }),
+  };
 };

@@ -105,6 +105,7 @@ describe("environments", () => {
 
       const output = await refused(sandbox(), prod, "up", "--yes", "--skip-preview");
       assert.equal(fs.existsSync(path.join(prod.dir, "flux")), false);
+      assert.doesNotMatch(output, /PromiseRejectionHandledWarning/);
       const [, urn] = /pulumi state delete '(.+)' --target-dependents/.exec(output) ?? assert.fail(output);
       await prod.succeed("state", "delete", urn, "--target-dependents", "--yes");
       await prod.up("--skip-preview");
