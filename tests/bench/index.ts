@@ -11,8 +11,8 @@ import { packs } from "./rows/packs";
 import { preview } from "./rows/preview";
 import { up } from "./rows/up";
 
-/** Each with its default number of rounds. One preview of 5,000 resources takes minutes, whatever the packs. */
-const ROWS = { up: [up, 3], preview: [preview, 3], packs: [packs, 1], overlay: [overlay, 3], meshes: [meshes, 3] };
+/** Each with its default number of rounds. The short rows' targets are close, and so need more. */
+const ROWS = { up: [up, 5], preview: [preview, 7], packs: [packs, 3], overlay: [overlay, 3], meshes: [meshes, 3] };
 
 function readOptions() {
   const text = { type: "string" } as const;
