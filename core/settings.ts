@@ -19,12 +19,12 @@ export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer
 
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
 const DNS_NAME = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
-const LABEL_NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
+export const LABEL_NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 const pattern = (source: string, advice: string): z.ZodString => z.string().regex(RegExp(`^${source}$`), advice);
 
 export const dnsLabel = pattern(DNS_LABEL, "use up to 63 lower-case letters, digits and inner hyphens");
 const hours = z.int().min(1).max(1_000_000);
-export const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
+const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
 export const labelValue = pattern(
   `(${LABEL_NAME})?`,
   "use up to 63 letters, digits and inner hyphens, dots or underscores",

@@ -1,7 +1,7 @@
 import { imageListSchema } from "../images";
 import { describeObject, isRecord } from "../manifest";
 import type { Problem } from "../problems";
-import { dnsLabel, labelKey, labelValue } from "../settings";
+import { dnsLabel, LABEL_NAME, labelValue } from "../settings";
 import { problemsOf } from "../validate";
 import { parsePath } from "./paths";
 import { z } from "../zod";
@@ -14,6 +14,11 @@ export const groupKindSchema = z
     /^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$/,
     'use a kind and its group, such as "Deployment.apps" or "Secret"',
   );
+
+/** Kubernetes limits a prefix to 253 characters in all, and sets no limit on its parts. */
+const labelKey = z
+  .string()
+  .regex(RegExp(`^([a-z0-9][-a-z0-9.]{0,252}/)?${LABEL_NAME}$`), "use a label key such as example.com/team");
 
 const labelSet = z.strictObject({
   pairs: z.record(labelKey, labelValue),

@@ -59,6 +59,12 @@ describe("Overlay", () => {
     assertRefused(() => new Overlay("o", { manifests: [object("v1", "Deployment", "a")] }), /v1 has no such kind/);
   });
 
+  it("takes a label's prefix of up to 253 characters, however long its parts", async () => {
+    const labelled = (prefix) => new Overlay("o", { labels: [{ pairs: { [`${prefix}/team`]: "shop" } }] });
+    assertRefused(() => labelled(`${"a.".repeat(126)}aa`), /use a label key/);
+    assert.deepEqual(await peek(labelled("a".repeat(253)).objects), []);
+  });
+
   it("refuses an object that contains itself", () => {
     const looped = configMap("a", {});
     Object.assign(looped.data, { left: looped, right: looped });
