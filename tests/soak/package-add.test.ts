@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import * as YAML from "yaml";
 import { createStack, tool, useSandbox } from "../e2e/support";
-import { commitCheckout } from "../e2e/support/checkout";
+import { commitCheckout, OUTSIDE_NPM } from "../e2e/support/checkout";
 import { NO_CONTROL_PLANE, PATHS } from "../e2e/support/mesh";
 import { serveRepository } from "../support/git-server";
 
@@ -16,9 +16,7 @@ describe("the package, added to a YAML program by its git URL", () => {
       if (error.code === "EACCES") this.skip();
       throw error;
     });
-    // Under npm these name the checkout, and the npm that Pulumi runs in its clone would obey them.
-    for (const name of ["npm_config_local_prefix", "npm_config_ignore_scripts"]) delete sandbox().env[name];
-    sandbox().env.SSL_CERT_FILE = server.caFile;
+    Object.assign(sandbox().env, OUTSIDE_NPM, { SSL_CERT_FILE: server.caFile });
   });
   after(() => server?.close());
 

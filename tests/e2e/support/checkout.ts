@@ -3,11 +3,12 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { ROOT } from ".";
 
+/** Under `npm test` these name the checkout, and an inner npm would obey them. */
+export const OUTSIDE_NPM = { npm_config_local_prefix: undefined, npm_config_ignore_scripts: undefined };
+
 /** Runs a command that must succeed, and returns its standard output. */
 export async function succeed(sandbox, cwd, command, ...args) {
-  // Under `npm test` these name the checkout, and an inner npm would obey them.
-  const env = { npm_config_local_prefix: undefined, npm_config_ignore_scripts: undefined };
-  const { code, stdout, output } = await sandbox.run(command, args, { cwd, env });
+  const { code, stdout, output } = await sandbox.run(command, args, { cwd, env: OUTSIDE_NPM });
   assert.equal(code, 0, output);
   return stdout;
 }
