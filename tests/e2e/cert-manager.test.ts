@@ -1,36 +1,10 @@
 import assert from "node:assert/strict";
 import { createPrivateKey } from "node:crypto";
 import { PACKS, repoStack, useSandbox } from "./support";
+import { installCertManagerCrds } from "./support/cert-manager";
 import * as mesh from "./support/mesh";
 
 const OBJECTS = "/apis/cert-manager.io/v1/namespaces/linkerd";
-
-/** cert-manager's own CRDs if `CERT_MANAGER_CRDS` names their folder or file; otherwise ones that accept any spec. */
-async function installCrds(sandbox) {
-  const items = ["Certificate", "Issuer"].map((kind) => ({
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${kind.toLowerCase()}s.cert-manager.io` },
-    spec: {
-      group: "cert-manager.io",
-      scope: "Namespaced",
-      names: { kind, plural: `${kind.toLowerCase()}s` },
-      versions: [
-        {
-          name: "v1",
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-        },
-      ],
-    },
-  }));
-  const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
-  const { code, output } = await sandbox.run("kubectl", ["create", "-f", process.env.CERT_MANAGER_CRDS ?? "-"], {
-    input,
-  });
-  assert.equal(code, 0, output);
-}
 
 describe(`renewal by cert-manager, against ${process.env.CERT_MANAGER_CRDS ? "its own" : "open"} CRDs`, () => {
   const sandbox = useSandbox();
@@ -44,7 +18,7 @@ describe(`renewal by cert-manager, against ${process.env.CERT_MANAGER_CRDS ? "it
   });
 
   it("takes over a running mesh, whose Secrets stay filled, and gets no root's key", async () => {
-    await installCrds(sandbox());
+    await installCertManagerCrds(sandbox());
     const before = await mesh.secretData(sandbox(), mesh.PATHS.injectorSecret);
     await stack.up(...PACKS);
     assert.deepEqual(await mesh.secretData(sandbox(), mesh.PATHS.injectorSecret), before);

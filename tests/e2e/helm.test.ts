@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import * as fs from "node:fs";
-import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pki from "../support/pki";
-import { repoStack, SANDBOX_CHART_VALUES, tool, useSandbox } from "./support";
+import { repoStack, useSandbox } from "./support";
 import { REAL_CHARTS, SMALL_CHARTS, withCharts } from "./support/charts";
+import { helmInstall } from "./support/helm";
 import * as mesh from "./support/mesh";
 
 const charts = REAL_CHARTS ?? SMALL_CHARTS;
@@ -17,23 +16,8 @@ async function succeed(sandbox, command, ...args) {
   return stdout;
 }
 
-async function helmInstall(sandbox, values) {
-  const file = path.join(sandbox.dir, "values.json");
-  fs.writeFileSync(file, JSON.stringify({ ...SANDBOX_CHART_VALUES, ...values }));
-  const install = async (name, ...args) =>
-    succeed(
-      sandbox,
-      await tool("helm"),
-      "install",
-      name,
-      path.join(charts.charts, name),
-      "-n",
-      "linkerd",
-      "--create-namespace",
-      ...args,
-    );
-  await install("linkerd-crds", "--set", "installGatewayAPI=true");
-  await install("linkerd-control-plane", "--values", file);
+async function runHelmInstall(sandbox, values) {
+  await helmInstall(sandbox, charts, values);
   await sandbox.createNamespace("apps");
   await mesh.untilInjecting(sandbox);
 }
@@ -53,12 +37,7 @@ describe("adopting a Helm install", () => {
 
   before(async () => {
     anchor = await pki.root();
-    const { certPem: crtPEM, privateKeyPem: keyPEM } = await pki.issuer(anchor);
-    await helmInstall(sandbox(), {
-      identityTrustAnchorsPEM: anchor.certPem,
-      identity: { issuer: { tls: { crtPEM, keyPEM } } },
-      webhookFailurePolicy: "Fail",
-    });
+    await runHelmInstall(sandbox(), { ...(await pki.chartIdentity(anchor)), webhookFailurePolicy: "Fail" });
     uids = await helmUids();
     stack = await repoStack(sandbox(), "prod", { ...withCharts(charts), propagationSeconds: 2 });
   });
@@ -151,7 +130,7 @@ describe("a chart that is installed elsewhere", () => {
     await stack.up("--skip-preview");
     assert.equal(await sandbox().api.get(mesh.PATHS.injector), undefined);
 
-    await helmInstall(sandbox(), (await stack.outputs()).helmValues);
+    await runHelmInstall(sandbox(), (await stack.outputs()).helmValues);
     const [{ failurePolicy, namespaceSelector }] = (await sandbox().api.get(mesh.PATHS.injector)).webhooks;
     assert.equal(failurePolicy, "Fail");
     assert.deepEqual(

@@ -87,3 +87,9 @@ export async function load({ certPem, privateKeyPem }) {
   const privateKey = await webcrypto.subtle.importKey("pkcs8", der, ALGORITHMS["P-256"], false, ["sign"]);
   return { subject: new x509.X509Certificate(certPem).subjectName, keys: { privateKey }, algorithm: "P-256" };
 }
+
+/** The values with which Linkerd's chart makes its own issuer Secret and trust bundle. */
+export async function chartIdentity(anchor) {
+  const { certPem: crtPEM, privateKeyPem: keyPEM } = await issuer(anchor);
+  return { identityTrustAnchorsPEM: anchor.certPem, identity: { issuer: { tls: { crtPEM, keyPEM } } } };
+}
