@@ -11,7 +11,7 @@ import type { WebhooksArgs } from "../core/webhooks";
 import { sha256 } from "../core/x509";
 import type { LinkerdArgs } from "./args";
 import { renderControlPlane, renderCrds } from "./export/charts";
-import { importing, refuseExisting } from "./internal/adoption";
+import { droppingLeftovers, importing, refuseExisting } from "./internal/adoption";
 import { locateChart, postRenderer, stackSeed } from "./internal/charts";
 import { installCrds } from "./internal/crds";
 import { checkedArgs, checkedBundle } from "./internal/inputs";
@@ -96,7 +96,7 @@ export class ControlPlane extends pulumi.ComponentResource {
     const chartOpts = {
       parent: this,
       dependsOn: crds,
-      transforms: [wiring, ...(args.adopt ? [importing(scope)] : [])],
+      transforms: [droppingLeftovers(scope), wiring, ...(args.adopt ? [importing(scope)] : [])],
     };
     const chart = new k8s.helm.v4.Chart(
       name,

@@ -51,13 +51,13 @@ export class IdentityIssuer extends pulumi.ComponentResource {
     const { annotations, nextStep } = guardTrustAnchors(scope, anchors, { ...args, namespace });
 
     const labels = { [names.COMPONENT_LABEL]: "identity", [names.CONTROL_PLANE_NS_LABEL]: namespace };
-    const configMap = coreRef("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, namespace);
+    const ref = coreRef("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, namespace);
+    const configMap = { ...ref, metadata: { ...ref.metadata, labels } };
     ownData(
       scope,
       `${name}-trust-roots`,
       {
         ...configMap,
-        metadata: { ...configMap.metadata, labels },
         data: { [names.TRUST_ROOTS_KEY]: anchors.bundlePem },
       },
       { parent: this, transforms: claim(scope, configMap, args.adopt) },

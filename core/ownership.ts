@@ -6,8 +6,10 @@ export const OWNER_ANNOTATION = "linkerd.meshwright.io/owner";
 /** Makes the provider take a field from another manager instead of failing on the conflict. */
 export const FORCE = { "pulumi.com/patchForce": "true" } as const;
 
-interface ManagedFields {
+export interface ManagedFields {
   manager?: string;
+  operation?: string;
+  subresource?: string;
   time?: string;
   fieldsV1?: Record<string, unknown>;
 }
@@ -16,8 +18,12 @@ export function managersOf(object: Manifest): ManagedFields[] {
   return (object.metadata.managedFields as ManagedFields[] | undefined) ?? [];
 }
 
+export function isPulumi(manager = ""): boolean {
+  return manager.startsWith("pulumi-");
+}
+
 export function isManagedByPulumi(object: Manifest): boolean {
-  return managersOf(object).some(({ manager }) => manager?.startsWith("pulumi-"));
+  return managersOf(object).some(({ manager }) => isPulumi(manager));
 }
 
 /** Who made an object, for messages. */

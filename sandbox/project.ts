@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import * as YAML from "yaml";
 import { ROOT, STACKS_DIR } from "./paths";
-import type { Sandbox } from "./sandbox";
+import type { Workspace } from "./workspace";
 import { Stack } from "./stack";
 import { SALT, stackFiles } from "./stack-files";
 
@@ -28,7 +28,7 @@ export interface StackOptions {
 let stackCount = 0;
 
 /** A new project in which this package, and every package that it has installed, can be required. */
-export async function createStack(sandbox: Sandbox, options: StackOptions = {}): Promise<Stack> {
+export async function createStack(sandbox: Workspace, options: StackOptions = {}): Promise<Stack> {
   const { program = "", project = "test", stack: name = `stack-${++stackCount}`, config = {} } = options;
   const dir = projectDir(sandbox);
   const files = {
@@ -53,7 +53,7 @@ export async function createStack(sandbox: Sandbox, options: StackOptions = {}):
 
 /** A copy of the checkout's own project. A second copy of the same stack in one sandbox shares the first's state. */
 export async function repoStack(
-  sandbox: Sandbox,
+  sandbox: Workspace,
   name: string,
   config: Readonly<Record<string, unknown>> = {},
 ): Promise<Stack> {
@@ -81,7 +81,7 @@ export function requireStack(name: string): void {
 }
 
 /** Node finds the checkout's packages one level up, which leaves each project a node_modules of its own. */
-function projectDir({ dir }: Sandbox): string {
+function projectDir({ dir }: Workspace): string {
   const parent = path.join(dir, "projects");
   if (fs.mkdirSync(parent, { recursive: true })) {
     fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(parent, "node_modules"));

@@ -1,18 +1,13 @@
-import type { ChildProcess, SpawnOptions } from "node:child_process";
 import * as fs from "node:fs";
-import * as os from "node:os";
 import * as path from "node:path";
 import { type Admission, type PodOverrides, admit, createNamespace } from "./cluster/admit";
 import type { Api } from "./cluster/api";
 import { startKubelet } from "./cluster/kubelet";
 import { startServers } from "./cluster/servers";
-import { prepareEnvironment } from "./environment";
-import { type Check, type CheckOptions, linkerdCheck } from "./linkerd-check";
-import { Processes, type RunOptions, type RunResult } from "./processes";
-import { afterExit } from "./processes/cleanup";
 import { stackContexts } from "./stack-files";
 import { ensureToolchain } from "./toolchain";
 import { Webhooks } from "./webhooks";
+import { openWorkspace, type Workspace } from "./workspace";
 
 const CONTEXT = "sandbox";
 
@@ -23,40 +18,25 @@ export interface SandboxOptions {
   readonly realInjector?: boolean;
 }
 
-/** A throwaway cluster and Pulumi backend. */
-export interface Sandbox {
-  /** Holds everything of this sandbox, the servers' logs included, and goes with it. */
-  readonly dir: string;
-  readonly env: NodeJS.ProcessEnv;
-  readonly kubeconfig: string;
+/** A workspace with a throwaway cluster. The servers' logs are in its folder. */
+export interface Sandbox extends Workspace {
   readonly context: string;
   readonly api: Api;
   readonly webhooks: Webhooks;
-  /** Runs a program in the sandbox's environment, by default in `dir`. Never throws on its exit status. */
-  run(command: string, args?: readonly string[], options?: RunOptions): Promise<RunResult>;
-  /** As `run`, but gives the child, which leads its own process group. Whatever it started ends with it. */
-  spawn(command: string, args?: readonly string[], options?: SpawnOptions): ChildProcess;
   admit(namespace: string, pod?: PodOverrides): Promise<Admission>;
   createNamespace(name: string, labels?: Record<string, string>): Promise<void>;
-  linkerdCheck(options?: CheckOptions): Promise<Check[]>;
-  stop(): Promise<void>;
 }
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const controller = options.realInjector === false ? undefined : linkerdController();
   const toolchain = await ensureToolchain();
-  const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "linkerd-sandbox-")));
-  const withdraw = afterExit({ folder: dir });
-  const kubeconfig = path.join(dir, "kubeconfig");
+  const { processes, ...workspace } = openWorkspace(toolchain);
+  const { dir, kubeconfig } = workspace;
   const egressSocket = path.join(dir, "egress.sock");
-  const env = prepareEnvironment(dir, kubeconfig, toolchain);
-  const processes = new Processes(env, dir);
   const lifetime = new AbortController();
-  const stop = async (): Promise<void> => {
+  const stop = (): Promise<void> => {
     lifetime.abort();
-    await processes.stop();
-    await fs.promises.rm(dir, { recursive: true, force: true, maxRetries: 5 });
-    withdraw();
+    return workspace.stop();
   };
 
   try {
@@ -68,17 +48,12 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     await webhooks.listen(egressSocket, lifetime.signal);
     await startKubelet(api, lifetime.signal);
     return {
-      dir,
-      env,
-      kubeconfig,
+      ...workspace,
       context: CONTEXT,
       api,
       webhooks,
-      run: (...args) => processes.run(...args),
-      spawn: (...args) => processes.spawn(...args),
       admit: (...args) => admit(api, ...args),
       createNamespace: (...args) => createNamespace(api, ...args),
-      linkerdCheck: (checkOptions) => linkerdCheck(processes, checkOptions),
       stop,
     };
   } catch (error) {

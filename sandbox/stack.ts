@@ -2,12 +2,15 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import * as YAML from "yaml";
 import type { RunResult } from "./processes";
-import type { Sandbox } from "./sandbox";
+import type { Workspace } from "./workspace";
 
 /** A stack of a temporary project, driven through the real CLI. */
 export class Stack {
+  /** Added to the environment of its commands; `undefined` removes a variable. */
+  env: NodeJS.ProcessEnv = {};
+
   constructor(
-    private readonly sandbox: Sandbox,
+    private readonly sandbox: Workspace,
     readonly dir: string,
     readonly project: string,
     readonly name: string,
@@ -36,7 +39,10 @@ export class Stack {
 
   /** Runs any command on this stack. Never throws on its exit status. */
   pulumi(...args: string[]): Promise<RunResult> {
-    return this.sandbox.run("pulumi", ["--non-interactive", "--color=never", ...args], { cwd: this.dir });
+    return this.sandbox.run("pulumi", ["--non-interactive", "--color=never", ...args], {
+      cwd: this.dir,
+      env: this.env,
+    });
   }
 
   /** As `pulumi`, but throws with the output if the command fails. */

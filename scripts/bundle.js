@@ -1,11 +1,10 @@
-// The build's second step: it bundles the libraries that every preview loads. The Kubernetes client's kubeconfig parser
-// imports the whole generated API, which costs 700 ms of CPU and 57 MB on disk, and zod is a hundred files.
+// The build's second step: it bundles zod, which is a hundred files.
 const fs = require("node:fs");
 const path = require("node:path");
 const esbuild = require("esbuild");
 
 const root = path.dirname(__dirname);
-const MODULES = ["components/internal/kubeconfig", "core/zod"];
+const MODULES = ["core/zod"];
 
 const trimming = {
   name: "trimming",

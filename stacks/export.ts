@@ -1,7 +1,8 @@
 /** Delivery through Git: what a stack with `export` has in place of a cluster. */
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { onRealEngine } from "../components/internal/provider";
+import { objectOf, recordedResources } from "../components/internal/state";
+import { releaseCommands } from "../core/export/release";
 import { count, refuse, when } from "../core/problems";
 
 /** It renders charts and nothing else. The empty kubeconfig keeps it from finding the user's current cluster. */
@@ -10,17 +11,17 @@ export function offlineProvider(): k8s.Provider {
 }
 
 /** Rejects if the stack's state holds live objects. The program no longer declares them, so Pulumi would delete them. */
-export async function requireNoLiveObjects(): Promise<void> {
-  if (!onRealEngine()) return;
-  const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const { outputs } = (await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName })) as {
-    outputs?: Record<string, { type: string }>;
-  };
-  const live = Object.values(outputs ?? {}).filter(({ type }) => /^kubernetes:(?!helm\.sh\/v4:Chart)/.test(type));
+export async function requireNoLiveObjects(context: string | undefined): Promise<void> {
+  const resources = await recordedResources();
+  const live = resources.flatMap(objectOf);
+  const owned = resources.filter(({ type }) => !type.endsWith("Patch")).flatMap(objectOf);
   const provider = `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::pulumi:providers:kubernetes::cluster`;
-  const message =
+  const message = [
     `this stack has deployed ${count(live.length, "object")} to a cluster, and exporting would delete them there. ` +
-    "Remove export, or hand them over to Flux by making Pulumi forget them. They keep running, and the stack keeps " +
-    `its certificates:\npulumi state delete '${provider}' --target-dependents`;
-  refuse(`The config of stack "${pulumi.getStack()}"`, when(live.length > 0, "export", message));
+      "Remove export, or hand them over to Flux: take Pulumi's name off their fields, and make it forget them. " +
+      "They keep running, and the stack keeps its certificates:",
+    ...releaseCommands(owned, context),
+    `pulumi state delete '${provider}' --target-dependents`,
+  ];
+  refuse(`The config of stack "${pulumi.getStack()}"`, when(live.length > 0, "export", message.join("\n")));
 }

@@ -19,8 +19,10 @@ const config = readConfig(pulumi.getProject(), pulumi.getStack(), all);
 const { images, ...args } = environmentOf(config, warn);
 
 export = async function deploy(): Promise<Record<string, pulumi.Output<unknown>>> {
-  if (config.export) await requireNoLiveObjects();
-  const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", { context: config.kubeContext });
+  if (config.export) await requireNoLiveObjects(config.kubeContext);
+  // Left out, kubeconfig would become KUBECONFIG, which the provider then cannot read if it is a list.
+  const settings = { kubeconfig: "", context: config.kubeContext };
+  const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", settings);
   const manifests = config.export && collectObjects(provider);
 
   const mesh = new Mesh("mesh", args.mesh, { provider });

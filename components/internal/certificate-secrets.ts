@@ -122,7 +122,7 @@ export class CertificateSecrets {
     const ref = coreRef("Secret", secret.name, namespace);
     const data = pair && { [secret.certificate]: pair.certPem, [secret.key]: pair.privateKeyPem, ...extraData };
     const object = { ...ref, metadata: { ...ref.metadata, labels, annotations }, type: secret.type, data };
-    return ownData(scope, name, object, { parent, dependsOn: after, transforms: claim(scope, ref, adopt) });
+    return ownData(scope, name, object, { parent, dependsOn: after, transforms: claim(scope, object, adopt) });
   }
 
   private own(name: string, object: Manifest, dependsOn: pulumi.Resource[]): pulumi.Resource[] {

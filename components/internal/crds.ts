@@ -35,8 +35,9 @@ export function crdValues(gatewayApi: boolean): Record<string, boolean> {
 async function installsGatewayApi(scope: Scope, wanted: boolean | undefined): Promise<boolean> {
   const cluster = await scope.cluster();
   const live = await cluster?.get(crd(`httproutes.${GATEWAY_GROUP}`));
-  const foreign = live !== undefined && live.metadata.labels?.[CONTROL_PLANE_NS_LABEL] === undefined;
-  if (cluster && wanted === false && !live && !scope.awaitsDependencies) {
+  // The state lacks the CRD only if the last update left it to someone else.
+  const foreign = live ? live.metadata.labels?.[CONTROL_PLANE_NS_LABEL] === undefined : cluster?.isLive === false;
+  if (cluster?.isLive && wanted === false && !live && !scope.awaitsDependencies) {
     scope.warn(
       "The cluster has no Gateway API CRDs, which Linkerd needs from 2.18. Install them, or remove gatewayApi.",
     );

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { ClusterError } from "./cluster";
-import type { Connection } from "./kubeconfig";
+import { ClusterError } from "../../cluster/cluster";
+import type { Connection } from "../../cluster/kubeconfig";
 
 export interface ProviderSettings extends Connection {
   readonly enableServerSideApply?: string;

@@ -1,21 +1,29 @@
 /** Checks each update against the trust that the cluster really holds. */
 import type * as pulumi from "@pulumi/pulumi";
+import type { Cluster } from "../../cluster/cluster";
 import { IDENTITY_INTERMEDIATE, WEBHOOK_INTERMEDIATE } from "../../core/cert-manager";
 import { coreRef, type Manifest } from "../../core/manifest";
 import { ISSUER_SECRET, LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP } from "../../core/names";
 import { isManagedByPulumi } from "../../core/ownership";
-import { type Problem, under } from "../../core/problems";
+import { type Problem, under, when } from "../../core/problems";
 import * as live from "../../core/rotation/live";
 import { nextStep, type TrustKind } from "../../core/rotation/next-step";
 import { type Proxy, proxyOf } from "../../core/rotation/proxies";
 import { type DataPlane, DEFAULT_PROPAGATION_SECONDS, refusals } from "../../core/rotation/refusals";
-import { dependsOnPods, distinct, type LiveTrust, planStep, type WantedTrust } from "../../core/rotation/step";
+import {
+  changesRoots,
+  dependsOnPods,
+  distinct,
+  type LiveTrust,
+  planStep,
+  type Step,
+  type WantedTrust,
+} from "../../core/rotation/step";
 import type { LinkerdVersion } from "../../core/version";
 import { configurationRef, dnsName, secretOf, type Webhook } from "../../core/webhooks";
 import { type Certificate, chainOf } from "../../core/x509";
-import type { Cluster } from "./cluster";
 import type { RootSet } from "./root-set";
-import type { Scope } from "./scope";
+import { READ_FROM_STATE, type Scope } from "./scope";
 
 export interface GuardSettings {
   readonly namespace: string;
@@ -56,6 +64,12 @@ function guard(
   };
 }
 
+/** The state is too old a witness for any step of a rotation. */
+function unchanged({ haveSigned }: Step, wanted: WantedTrust, trust: LiveTrust): Verdict {
+  const message = `the roots or the signer would change, which needs the live cluster. Undo that edit, or unset ${READ_FROM_STATE}.`;
+  return { haveSigned, problems: when(changesRoots(wanted, trust), "authorities", message) };
+}
+
 export function guardTrustAnchors(scope: Scope, set: RootSet, settings: GuardSettings): Guarded {
   const { namespace, propagationSeconds = DEFAULT_PROPAGATION_SECONDS } = settings;
   return guard(scope, "trustAnchors", set, async (cluster, wanted) => {
@@ -77,6 +91,7 @@ export function guardTrustAnchors(scope: Scope, set: RootSet, settings: GuardSet
     };
 
     const step = planStep(wanted, trust, now);
+    if (!cluster.isLive) return unchanged(step, wanted, trust);
     const dataPlane = dependsOnPods(step) ? await readDataPlane(cluster, namespace) : undefined;
     return { ...step, problems: refusals(step, wanted, trust, { now, propagationSeconds, dataPlane }) };
   });
@@ -144,6 +159,7 @@ export function guardWebhookAuthorities(scope: Scope, set: RootSet, settings: We
     // A takeover puts the bundle into the live configurations before any Secret changes, so a new root may sign at once.
     const takingOver = settings.adopt && secrets.some((secret) => secret && !isManagedByPulumi(secret));
     const planned = planStep(wanted, trust, now);
+    if (!cluster.isLive) return unchanged(planned, wanted, trust);
     const step = takingOver && planned.removed.length === 0 ? { ...planned, added: [], newSigner: false } : planned;
     return { ...step, problems: refusals(step, wanted, trust, { now, propagationSeconds }) };
   });

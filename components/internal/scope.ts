@@ -1,11 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
+import { type Cluster, ClusterError } from "../../cluster/cluster";
+import { LiveCluster } from "../../cluster/live";
+import { RecordedCluster } from "../../cluster/recorded";
 import type { Manifest } from "../../core/manifest";
 import { OWNER_ANNOTATION } from "../../core/ownership";
 import { type Problem, refuse } from "../../core/problems";
-import { Cluster, ClusterError } from "./cluster";
 import { peek } from "./inputs";
 import { kubernetesProviderOf, onRealEngine, providerSettingsOf } from "./provider";
+import { below, objectOf, recordedResources } from "./state";
 
 /** A Kubernetes object whose fields may be Outputs. */
 export interface ObjectSpec {
@@ -34,6 +37,8 @@ export function collectObjects(provider: pulumi.ProviderResource): Collection {
   collections.set(provider, objects);
   return objects;
 }
+
+export const READ_FROM_STATE = "MESHWRIGHT_READ_FROM_STATE";
 
 const underConstruction = new WeakMap<pulumi.Resource, Scope>();
 
@@ -123,6 +128,7 @@ export class Scope {
 
   private async connect(): Promise<Cluster | undefined> {
     if (!onRealEngine() || this.collected) return undefined;
+    if (["1", "true"].includes(process.env[READ_FROM_STATE] ?? "")) return this.recorded();
     // The owner is registered after its dependencies, which may be what makes the cluster reachable.
     const [settings] = await Promise.all([providerSettingsOf(this.owner), peek(this.owner.urn)]);
     const unchecked = "so this preview could not look for existing objects or unsafe rotation steps. The update will.";
@@ -131,13 +137,21 @@ export class Scope {
       return undefined;
     }
     try {
-      return await Cluster.connect(settings);
+      return await LiveCluster.connect(settings);
     } catch (error) {
       const deployed = (await peek(this.installation?.hex)) !== undefined;
       if (!(error instanceof ClusterError) || deployed || !pulumi.runtime.isDryRun()) throw error;
       this.warn(`The cluster cannot be read (${error.message}), ${unchecked}`);
       return undefined;
     }
+  }
+
+  /** The last resort for a cluster that only the provider can reach. */
+  private async recorded(): Promise<Cluster> {
+    const objects = below(await recordedResources(), (await peek(this.owner.urn))!).flatMap(objectOf);
+    if (objects.length === 0) throw new ClusterError(`${READ_FROM_STATE} cannot stand in for a first update`);
+    this.warn(`${READ_FROM_STATE} is set, so the state stands in for the cluster, and no root can change.`);
+    return new RecordedCluster(objects);
   }
 
   private async runChecks(): Promise<void> {
@@ -153,7 +167,7 @@ export class Scope {
     );
     const problems = [...new Map(found.flat().map((problem) => [problem.path + problem.message, problem])).values()];
     if (unreadable) {
-      const fix = "Check the kubeconfig, the context and your permissions.";
+      const fix = `Check the kubeconfig, the context and your permissions. To renew a deployed mesh meanwhile, set ${READ_FROM_STATE}=1.`;
       problems.push({
         path: "cluster",
         message: `cannot be read, so no change is known to be safe: ${unreadable.message}. ${fix}`,

@@ -1,6 +1,7 @@
 import type { Alias, Pair, ParsedNode, Scalar, YAMLError } from "yaml";
 import { isRecord, type Manifest } from "../manifest";
 import { InputError, type Problem, refuse } from "../problems";
+import { decodeText } from "../text";
 import { manifestProblems } from "./schema";
 import { yaml } from "./yaml-library";
 
@@ -60,9 +61,8 @@ export function parseManifests(content: string | Uint8Array, source = "YAML"): M
 
 /** YAML may be UTF-16, which is what `>` writes in Windows PowerShell. */
 function decode(bytes: Uint8Array, source: string): string {
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return decodeText(bytes);
   } catch {
     throw new InputError("Manifests", [{ path: source, message: "is not valid Unicode text. Save it as UTF-8." }]);
   }

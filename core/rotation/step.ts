@@ -98,3 +98,19 @@ export function takesSeveralSteps({ added, newSigner, removed, forfeited }: Step
 export function dependsOnPods(step: Step): boolean {
   return !takesSeveralSteps(step) && (step.newSigner || step.retired.length > 0);
 }
+
+/** Whether the wanted roots or signer differ at all from what is held. Neither an expiry nor `abandon` excuses that. */
+export function changesRoots(
+  { roots, signer }: WantedTrust,
+  { bundles, secrets, haveSigned = [] }: LiveTrust,
+): boolean {
+  const kept = roots.flatMap(({ certificate }) => certificate ?? []);
+  const isSame = (held: readonly Certificate[]): boolean =>
+    held.every((root) => includes(kept, root)) && kept.every((root) => includes(held, root));
+  return (
+    kept.length < roots.length ||
+    !bundles.every(({ certificates }) => isSame(certificates)) ||
+    !secrets.every(({ certificates }) => chainOf(certificates, [signer.certificate!])) ||
+    !haveSigned.every((signed) => kept.some(({ fingerprint }) => fingerprint === signed))
+  );
+}

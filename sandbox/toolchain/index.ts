@@ -1,3 +1,4 @@
+import * as fs from "node:fs";
 import * as path from "node:path";
 import { entryPath } from "./cache";
 import { cachedFolders, ensure } from "./install";
@@ -24,11 +25,21 @@ export async function ensureToolchain(): Promise<Toolchain> {
   const plugins: Record<string, string> = {};
   let builtProviders = false;
   for (const provider of providers) {
-    const folder = await ensure(provider);
+    const given = provider.name === KUBERNETES_PLUGIN ? givenProvider() : undefined;
+    const folder = given ?? (await ensure(provider));
     plugins[provider.plugin] = folder;
-    builtProviders ||= folder.startsWith(entryPath(provider.name, provider.built.recipe));
+    builtProviders ||= given !== undefined || folder.startsWith(entryPath(provider.name, provider.built.recipe));
   }
   return { ...folders, plugins, builtProviders, extras: Object.values(extras).flatMap(cachedFolders) };
+}
+
+const KUBERNETES_PLUGIN = "pulumi-resource-kubernetes";
+
+function givenProvider(): string | undefined {
+  const folder = process.env.KUBERNETES_PROVIDER;
+  if (!folder) return undefined;
+  if (fs.existsSync(path.join(folder, KUBERNETES_PLUGIN))) return path.resolve(folder);
+  throw new Error(`KUBERNETES_PROVIDER names ${folder}, which has no ${KUBERNETES_PLUGIN}. Correct it, or unset it.`);
 }
 
 /** The path of a program that only some tests need, installed on first use. From then on it is on a sandbox's PATH. */

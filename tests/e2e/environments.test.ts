@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { SALT } from "../../sandbox/stack-files";
 import { eventually, repoStack, ROOT, useSandbox } from "./support";
-import { EXEMPTION_LABEL, metadataOf, NO_CONTROL_PLANE, refused } from "./support/mesh";
+import { EXEMPTION_LABEL, metadataOf, NO_CONTROL_PLANE, PATHS, refused } from "./support/mesh";
 
 const ROUTES = "/apis/traefik.io/v1alpha1/ingressroutes";
 const DEPLOYMENT = "/apis/apps/v1/namespaces/example/deployments/dev-podinfo";
@@ -100,12 +100,18 @@ describe("environments", () => {
   describe("a deployed stack that gains export", () => {
     it("is refused until its objects are handed over, and then keeps them and its roots", async () => {
       const { trustAnchorsPem } = await prod.outputs();
-      const live = await metadataOf(sandbox(), "resourceVersion");
       prod.configure({ export: { directory: "flux" } });
 
       const output = await refused(sandbox(), prod, "up", "--yes", "--skip-preview");
       assert.equal(fs.existsSync(path.join(prod.dir, "flux")), false);
       assert.doesNotMatch(output, /PromiseRejectionHandledWarning/);
+      for (const command of new Set(output.match(/kubectl .*/g))) {
+        const released = await sandbox().run("sh", ["-c", command]);
+        assert.equal(released.code, 0, released.output);
+      }
+      const { [PATHS.namespace]: kept, ...managers } = await metadataOf(sandbox(), "managedFields");
+      assert.doesNotMatch(JSON.stringify(managers), /"pulumi-/);
+      const live = await metadataOf(sandbox(), "resourceVersion");
       const [, urn] = /pulumi state delete '(.+)' --target-dependents/.exec(output) ?? assert.fail(output);
       await prod.succeed("state", "delete", urn, "--target-dependents", "--yes");
       await prod.up("--skip-preview");

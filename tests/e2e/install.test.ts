@@ -71,7 +71,7 @@ for (const { title, versions, packs, source } of ROUTES) {
         files.filter((file) => !shipped.test(file) || stray.test(file)),
         [],
       );
-      assert.match(fs.readFileSync(path.join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8"), /Apache License/);
+      assert.match(fs.readFileSync(path.join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8"), /MIT License/);
       assert.ok(!fs.existsSync(path.join(installed, "node_modules/@pulumi")), "it has an SDK of its own");
     });
 

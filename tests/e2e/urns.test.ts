@@ -77,6 +77,9 @@ describe("the URNs that the commit f680f3f registers", () => {
   it("stay for an adoption", async () => {
     await helmInstall(sandbox(), SMALL_CHARTS, await pki.chartIdentity(root));
     const trustAnchors = { authorities: { own: pki.pems(root) } };
-    await assertRegisters("adoption", `new linkerd.Mesh("mesh", ${json({ controlPlane, trustAnchors, adopt: true })});`);
+    await assertRegisters(
+      "adoption",
+      `new linkerd.Mesh("mesh", ${json({ controlPlane, trustAnchors, adopt: true })});`,
+    );
   });
 });

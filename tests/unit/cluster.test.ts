@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import * as https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Cluster } from "../../components/internal/cluster";
+import { LiveCluster } from "../../cluster/live";
 import { coreRef, toBase64 } from "../../core/manifest";
 import * as pki from "../support/pki";
 
@@ -39,7 +39,7 @@ describe("reading a cluster", () => {
       users: [{ name: "test", user: { token: "test" } }],
       contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
     });
-    return Cluster.connect({ kubeconfig, context: "test" });
+    return LiveCluster.connect({ kubeconfig, context: "test" });
   }
   const nameOf = async (cluster, name) => (await cluster.get(coreRef("Secret", name, "linkerd")))?.metadata.name;
 
@@ -59,6 +59,6 @@ describe("reading a cluster", () => {
 
   it("refuses a server that the kubeconfig's CA did not sign", async () => {
     await connect(authority);
-    await assert.rejects(connect(await pki.root({ name: "other" })), /unable to verify the first certificate/);
+    await assert.rejects(connect(await pki.root({ name: "other" })), /unable to get local issuer certificate/);
   });
 });

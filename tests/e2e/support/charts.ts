@@ -9,6 +9,12 @@ export const SMALL_CHARTS = { charts: path.join(ROOT, "tests/e2e/charts"), linke
 /** Linkerd's own charts, if `LINKERD_CHARTS` names their folder. */
 export const REAL_CHARTS = process.env.LINKERD_CHARTS ? chartsIn(path.resolve(process.env.LINKERD_CHARTS)) : undefined;
 
+/** One of Linkerd's releases, if `LINKERD_RELEASES` names a folder that has its charts in a folder of that name. */
+export function realRelease(name) {
+  const folder = process.env.LINKERD_RELEASES && path.resolve(process.env.LINKERD_RELEASES, name);
+  return folder && fs.existsSync(folder) ? chartsIn(folder) : undefined;
+}
+
 function chartsIn(charts) {
   const values = YAML.parse(fs.readFileSync(path.join(charts, "linkerd-control-plane/values.yaml"), "utf8"));
   return { charts, linkerdVersion: values.linkerdVersion };

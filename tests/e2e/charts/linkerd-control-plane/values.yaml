@@ -28,7 +28,8 @@ proxyInjector:
 profileValidator: { externalSecret: false, caBundle: "", namespaceSelector: { matchExpressions: [*exempt] } }
 policyValidator: { externalSecret: false, caBundle: "", namespaceSelector: { matchExpressions: [*exempt] } }
 
-# Not in Linkerd's chart: a test adds to these to play a newer release.
+# Not in Linkerd's chart: a test changes these to play a newer release.
+testNativeSidecar: false
 testRules:
   proxyInjector:
     - { operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods, services], scope: Namespaced }

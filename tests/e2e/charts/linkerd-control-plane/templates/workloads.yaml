@@ -20,10 +20,19 @@ spec:
           requiredDuringSchedulingIgnoredDuringExecution:
             - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: {{ toJson $selector }} } }
       {{- end }}
+      {{- with $.Values.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
       containers:
         - name: {{ $component }}
           image: {{ $.Values.controllerImage }}:{{ $.Values.controllerImageVersion | default $.Values.linkerdVersion }}
+      {{- if $.Values.testNativeSidecar }}
+      initContainers:
+      {{- end }}
         - name: linkerd-proxy
+          {{- if $.Values.testNativeSidecar }}
+          restartPolicy: Always
+          {{- end }}
           image: example.test/linkerd/proxy
           env:
             - name: LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS

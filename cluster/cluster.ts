@@ -1,0 +1,19 @@
+import type { Manifest, ObjectRef } from "../core/manifest";
+
+/** The cluster could not be read. The message never holds a credential. */
+export class ClusterError extends Error {}
+
+/** A cluster as it stands before the update. */
+export interface Cluster {
+  /** False for a record of the past, where a missing object may only have gone unrecorded. */
+  readonly isLive: boolean;
+  /** By the API server's clock, which also stamps the objects. */
+  now(): Date;
+  serves(apiVersion: string, kind: string): Promise<boolean>;
+  /** Undefined if the object, or its kind, does not exist. Of a CRD there may be only the metadata. */
+  get(object: ObjectRef): Promise<Manifest | undefined>;
+  /** Every pod that has not ended. */
+  pods(): AsyncIterable<Manifest>;
+  /** The one write: merges into an object's metadata what `change` makes of its present state. */
+  amendMetadata(object: ObjectRef, change: (present: Manifest) => object | undefined): Promise<void>;
+}

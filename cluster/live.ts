@@ -1,0 +1,112 @@
+import { describeObject, type Manifest, type ObjectRef } from "../core/manifest";
+import { type Cluster, ClusterError } from "./cluster";
+import { directRoute } from "./direct";
+import { type Connection, profileOf } from "./kubeconfig";
+import { kubectlRoute } from "./kubectl";
+import { type Request, request, type Route } from "./request";
+
+const PAGE_SIZE = 500;
+const MOST_CONFLICTS = 5;
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+
+interface ApiResource {
+  name: string;
+  kind: string;
+  namespaced: boolean;
+}
+
+/** A cluster behind its API server. It fetches each object once. */
+export class LiveCluster implements Cluster {
+  readonly isLive = true;
+  private readonly answers = new Map<string, Promise<unknown>>();
+  private clockOffset = 0;
+
+  private constructor(private readonly route: Route) {}
+
+  /** Directly where that works, and otherwise through kubectl. */
+  static async connect(connection: Connection): Promise<Cluster> {
+    // Which cluster is meant is never left to a second opinion.
+    const profile = profileOf(connection);
+    return LiveCluster.over(directRoute(profile)).catch((direct: Error) =>
+      LiveCluster.over(kubectlRoute(connection)).catch((second: Error) => {
+        const cause = second instanceof ClusterError ? "it fails too" : second.message;
+        throw new ClusterError(`${direct.message} (kubectl is the second way in, but ${cause})`);
+      }),
+    );
+  }
+
+  private static async over(route: Promise<Route>): Promise<Cluster> {
+    const cluster = new LiveCluster(await route);
+    if (await cluster.serves("v1", "Namespace")) return cluster;
+    throw new ClusterError(`${cluster.route.server.origin} is no Kubernetes API`);
+  }
+
+  now(): Date {
+    return new Date(Date.now() + this.clockOffset);
+  }
+
+  async serves(apiVersion: string, kind: string): Promise<boolean> {
+    return (await this.resourceOf(apiVersion, kind)) !== undefined;
+  }
+
+  async get(ref: ObjectRef): Promise<Manifest | undefined> {
+    const { apiVersion, kind } = ref;
+    const path = await this.pathOf(ref);
+    const accept = kind === "CustomResourceDefinition" ? METADATA_ONLY : undefined;
+    const object = path && (await this.cached<Manifest>(path, accept));
+    return object ? { ...object, apiVersion, kind } : undefined;
+  }
+
+  /** One page is in memory at a time. */
+  async *pods(): AsyncGenerator<Manifest> {
+    const query = new URLSearchParams({
+      limit: String(PAGE_SIZE),
+      fieldSelector: "status.phase!=Succeeded,status.phase!=Failed",
+    });
+    for (;;) {
+      const page = await this.fetch<{ items: Manifest[]; metadata: { continue?: string } }>(`/api/v1/pods?${query}`);
+      if (!page) throw new ClusterError("the API server does not list pods");
+      yield* page.items;
+      if (!page.metadata.continue) return;
+      query.set("continue", page.metadata.continue);
+    }
+  }
+
+  async amendMetadata(ref: ObjectRef, change: (present: Manifest) => object | undefined): Promise<void> {
+    const path = await this.pathOf(ref);
+    for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+      const present = path && (await this.fetch<Manifest>(path));
+      const fields = present && change(present);
+      if (!fields) return;
+      const metadata = { ...fields, resourceVersion: present.metadata.resourceVersion };
+      if (await this.fetch(path, { mergePatch: { metadata } })) return;
+    }
+    throw new ClusterError(`${describeObject(ref)} keeps changing`);
+  }
+
+  private async pathOf({ apiVersion, kind, metadata }: ObjectRef): Promise<string | undefined> {
+    const resource = await this.resourceOf(apiVersion, kind);
+    const namespace = resource?.namespaced ? `/namespaces/${encodeURIComponent(metadata.namespace ?? "default")}` : "";
+    return resource && `${groupPath(apiVersion)}${namespace}/${resource.name}/${encodeURIComponent(metadata.name)}`;
+  }
+
+  private async resourceOf(apiVersion: string, kind: string): Promise<ApiResource | undefined> {
+    const group = await this.cached<{ resources?: ApiResource[] }>(groupPath(apiVersion));
+    return group?.resources?.find((resource) => resource.kind === kind && !resource.name.includes("/"));
+  }
+
+  private cached<T>(path: string, accept?: string): Promise<T | undefined> {
+    if (!this.answers.has(path)) this.answers.set(path, this.fetch(path, { accept }));
+    return this.answers.get(path) as Promise<T | undefined>;
+  }
+
+  private async fetch<T>(path: string, details?: Request): Promise<T | undefined> {
+    const { body, date } = await request<T>(this.route, path, details);
+    if (date) this.clockOffset = Date.parse(date) - Date.now();
+    return body;
+  }
+}
+
+function groupPath(apiVersion: string): string {
+  return apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
+}

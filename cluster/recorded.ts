@@ -1,0 +1,36 @@
+import { describeObject, type Manifest, type ObjectRef } from "../core/manifest";
+import { type Cluster, ClusterError } from "./cluster";
+
+/** A cluster as an earlier update saw it. */
+export class RecordedCluster implements Cluster {
+  readonly isLive = false;
+  private readonly objects: ReadonlyMap<string, Manifest>;
+
+  /** Of several copies of one object, the latest counts. */
+  constructor(copies: readonly Manifest[]) {
+    const age = ({ metadata }: Manifest): number => Number(metadata.resourceVersion);
+    const inOrder = copies.toSorted((a, b) => age(a) - age(b));
+    this.objects = new Map(inOrder.map((object) => [describeObject(object), object]));
+  }
+
+  now(): Date {
+    return new Date();
+  }
+
+  async serves(apiVersion: string, kind: string): Promise<boolean> {
+    return [...this.objects.values()].some((object) => object.apiVersion === apiVersion && object.kind === kind);
+  }
+
+  async get(ref: ObjectRef): Promise<Manifest | undefined> {
+    const inDefault = { ...ref, metadata: { ...ref.metadata, namespace: ref.metadata.namespace ?? "default" } };
+    return this.objects.get(describeObject(ref)) ?? this.objects.get(describeObject(inDefault));
+  }
+
+  pods(): never {
+    throw new ClusterError("the state has no record of pods");
+  }
+
+  async amendMetadata(): Promise<void> {
+    throw new ClusterError("a record cannot be written to");
+  }
+}

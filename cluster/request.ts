@@ -1,0 +1,82 @@
+/** One request to the API server, with the patience of client-go. */
+import * as http from "node:http";
+import * as https from "node:https";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SECOND } from "../core/time";
+import { ClusterError } from "./cluster";
+
+/** A way to reach the API server. */
+export interface Route {
+  /** It may have a path, below which the API lies. */
+  readonly server: URL;
+  options(): Promise<https.RequestOptions & { headers?: http.OutgoingHttpHeaders }>;
+  /** The server has refused the credentials that `options` gave. */
+  refused?(): void;
+}
+
+export interface Request {
+  readonly accept?: string;
+  /** Makes the request a PATCH. */
+  readonly mergePatch?: object;
+}
+
+export interface Answer<T> {
+  /** Undefined for 404, and for a patch that met a conflict. */
+  readonly body?: T;
+  /** The server's clock. */
+  readonly date?: string;
+}
+
+/** The API server's own limit. */
+const TIMEOUT = 60 * SECOND;
+const MOST_RETRIES = 10;
+/** For a fault that does not say when to come back. client-go gives up at once, and its callers try again. */
+const UNASKED_RETRIES = 3;
+
+export async function request<T>(route: Route, path: string, details: Request = {}): Promise<Answer<T>> {
+  const base = route.server.pathname.replace(/\/+$/, "");
+  let url = new URL(base + path, route.server);
+  try {
+    for (let retries = 0; ; retries++) {
+      const response = await send(route, url, details).catch((error: NodeJS.ErrnoException) => {
+        if (error.code !== "ECONNRESET" || retries >= UNASKED_RETRIES) throw error;
+      });
+      const { status = 503, headers = {}, content = "" } = response ?? {};
+      if (status === 200) return { body: JSON.parse(content) as T, date: headers.date };
+      if (status === 404 || status === 409) return { date: headers.date };
+
+      const moved = status < 400 && headers.location ? new URL(headers.location, url) : undefined;
+      const asked = parseInt(headers["retry-after"] ?? "");
+      if (moved?.origin === url.origin && retries < MOST_RETRIES) url = moved;
+      else if (status === 401 && retries === 0) route.refused?.();
+      else if ((status === 429 || status >= 500) && retries < (asked >= 0 ? MOST_RETRIES : UNASKED_RETRIES))
+        await sleep(Math.min(asked >= 0 ? asked * SECOND : SECOND, TIMEOUT));
+      else throw new Error(`${status} ${http.STATUS_CODES[status]}`);
+    }
+  } catch (error) {
+    // The message of an AggregateError, as for a name with two addresses, is empty; that of a SyntaxError quotes the body.
+    const { message, code } = error as NodeJS.ErrnoException;
+    const cause = error instanceof SyntaxError ? "the answer is not JSON" : message || code;
+    throw new ClusterError(`${details.mergePatch ? "PATCH" : "GET"} ${url.origin}${url.pathname}: ${cause}`);
+  }
+}
+
+async function send(
+  route: Route,
+  url: URL,
+  { accept = "application/json", mergePatch }: Request,
+): Promise<{ status?: number; headers: http.IncomingHttpHeaders; content: string }> {
+  const options = await route.options();
+  const settings = {
+    ...options,
+    method: mergePatch ? "PATCH" : "GET",
+    headers: { ...options.headers, accept, ...(mergePatch && { "content-type": "application/merge-patch+json" }) },
+    signal: AbortSignal.timeout(TIMEOUT),
+  };
+  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    const outgoing = (url.protocol === "http:" ? http : https).request(url, settings, resolve);
+    outgoing.on("error", reject).end(JSON.stringify(mergePatch));
+  });
+  return { status: response.statusCode, headers: response.headers, content: await text(response) };
+}

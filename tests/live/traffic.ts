@@ -1,0 +1,125 @@
+/** A meshed client that keeps calling a meshed server, which admits only mTLS. */
+import assert from "node:assert/strict";
+import { createInterface } from "node:readline";
+import { eventually } from "../../sandbox";
+
+export const NAMESPACE = "meshwright-live";
+const IMAGE = process.env.LIVE_IMAGE || "busybox:1.37";
+const MOST_REQUESTS = 100_000;
+/** Not the probe's path, which Linkerd lets anyone call. */
+const CALL = `wget -q -O /dev/null http://server.${NAMESPACE}.svc.cluster.local:8080/data 2>&1`;
+
+const SERVE = "echo ok >/tmp/ready; echo data >/tmp/data; trap 'exit 0' TERM; httpd -f -p 8080 -h /tmp & wait";
+const LOOP = `n=0; trap 'n=${MOST_REQUESTS}' TERM
+  while [ $n -lt ${MOST_REQUESTS} ]; do n=$((n+1)); if why=$(${CALL}); then echo ok; else echo failed $why; fi; sleep 0.1; done`;
+
+const container = (script, more = {}) => ({
+  name: "main",
+  image: IMAGE,
+  imagePullPolicy: "IfNotPresent",
+  command: ["sh", "-c", script],
+  ...more,
+});
+const MESHED = { "linkerd.io/inject": "enabled", "config.linkerd.io/default-inbound-policy": "all-authenticated" };
+
+function deployment(name, main) {
+  const template = { metadata: { labels: { app: name }, annotations: MESHED }, spec: { containers: [main] } };
+  const spec = { selector: { matchLabels: { app: name } }, template };
+  return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name }, spec };
+}
+
+export class Traffic {
+  /** Each request's outcome, from every client pod that there has been. */
+  private readonly outcomes = [];
+  private readonly followed = new Set();
+
+  constructor(private readonly cluster) {}
+
+  async start() {
+    const { kubectl } = this.cluster;
+    const server = container(SERVE, {
+      ports: [{ containerPort: 8080 }],
+      readinessProbe: { httpGet: { path: "/ready", port: 8080 }, periodSeconds: 2 },
+      // Until its callers have heard that it is going.
+      lifecycle: { preStop: { exec: { command: ["sleep", "8"] } } },
+    });
+    const spec = { selector: { app: "server" }, ports: [{ port: 8080 }] };
+    await kubectl(`create namespace ${NAMESPACE}`);
+    await kubectl(`-n ${NAMESPACE} create -f -`, {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "server" },
+      spec,
+    });
+    for (const object of [deployment("server", server), deployment("client", container(LOOP))]) {
+      await kubectl(`-n ${NAMESPACE} create -f -`, object);
+      await this.settled(NAMESPACE);
+    }
+  }
+
+  /** Waits until a namespace's rollouts are over and its old pods are gone, and follows any new client. */
+  async settled(namespace) {
+    const { kubectl, spawn } = this.cluster;
+    await kubectl(`-n ${namespace} rollout status deployment --timeout=5m`);
+    const pods = async () =>
+      JSON.parse(await kubectl(`-n ${namespace} get pods -o json`)).items.map((pod) => pod.metadata);
+    for (const { name, labels, deletionTimestamp } of await pods()) {
+      if (labels.app !== "client" || deletionTimestamp || this.followed.has(name)) continue;
+      this.followed.add(name);
+      const { stdout } = spawn("kubectl", ["-n", NAMESPACE, "logs", "--follow", name, "-c", "main"]);
+      createInterface(stdout).on("line", (line) => this.outcomes.push(line));
+    }
+    await eventually(async () => (await pods()).every(({ deletionTimestamp }) => !deletionTimestamp), 120_000);
+  }
+
+  async restart(...names) {
+    for (const name of names) {
+      await this.cluster.kubectl(`-n ${NAMESPACE} rollout restart deployment/${name}`);
+      await this.settled(NAMESPACE);
+    }
+  }
+
+  /** The requests since the last call. It waits for some more first, so that a stalled client cannot pass. */
+  async take(more = 20) {
+    const seen = this.outcomes.length;
+    await eventually(() => this.outcomes.length >= seen + more, 120_000);
+    const outcomes = this.outcomes.splice(0);
+    return { total: outcomes.length, failures: outcomes.filter((line) => line !== "ok") };
+  }
+
+  /** What a caller without a proxy is told. */
+  async unmeshedAnswer() {
+    const { kubectl } = this.cluster;
+    const spec = { restartPolicy: "Never", containers: [container(`${CALL}; true`)] };
+    await kubectl(`-n ${NAMESPACE} create -f -`, { apiVersion: "v1", kind: "Pod", metadata: { name: "plain" }, spec });
+    await kubectl(`-n ${NAMESPACE} wait pod/plain --for=jsonpath={.status.phase}=Succeeded --timeout=2m`);
+    const answer = await kubectl(`-n ${NAMESPACE} logs plain`);
+    await kubectl(`-n ${NAMESPACE} delete pod plain`);
+    return answer;
+  }
+
+  /** Sends one object through each of the three webhooks, in a dry run. */
+  async admit() {
+    const metadata = { name: `probe.${NAMESPACE}.svc.cluster.local` };
+    const items = [
+      {
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name: "probe", annotations: MESHED },
+        spec: { containers: [container("")] },
+      },
+      { apiVersion: "linkerd.io/v1alpha2", kind: "ServiceProfile", metadata, spec: {} },
+      {
+        apiVersion: "policy.linkerd.io/v1alpha1",
+        kind: "MeshTLSAuthentication",
+        metadata,
+        spec: { identities: ["*"] },
+      },
+    ];
+    const list = { apiVersion: "v1", kind: "List", items };
+    assert.match(
+      await this.cluster.kubectl(`-n ${NAMESPACE} create --dry-run=server -o json -f -`, list),
+      /linkerd-proxy/,
+    );
+  }
+}
