@@ -1,4 +1,4 @@
-import type { Manifest, ObjectRef } from "../core/manifest";
+import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
 
 /** The cluster could not be read. The message never holds a credential. */
 export class ClusterError extends Error {}

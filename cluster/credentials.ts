@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import type { OutgoingHttpHeaders } from "node:http";
 import { promisify } from "node:util";
 import { parse } from "yaml";
-import { toBase64 } from "../core/manifest";
+import { toBase64 } from "../core/kubernetes/manifest";
 import { type ClusterEntry, contentOf, type ExecEntry, isOn, type Profile, type UserEntry } from "./kubeconfig";
 
 export interface Presented {

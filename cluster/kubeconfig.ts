@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
-import { isRecord } from "../core/manifest";
+import { isRecord } from "../core/kubernetes/manifest";
 import { quote } from "../core/problems";
 import { decodeText } from "../core/text";
 import { ClusterError } from "./cluster";

@@ -1,4 +1,4 @@
-import { describeObject, type Manifest, type ObjectRef } from "../core/manifest";
+import { describeObject, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import { type Cluster, ClusterError } from "./cluster";
 
 /** A cluster as an earlier update saw it. */

@@ -1,14 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
-import { differsOnlyByEnforcer } from "../core/aks";
-import { contextOf } from "../core/chart-values";
-import { toBase64 } from "../core/manifest";
-import { admissionWebhooksSchema } from "../core/schemas";
-import { type WebhookArgs, type WebhookConfiguration, webhookConfiguration, webhooksOf } from "../core/webhooks";
+import { differsOnlyByEnforcer } from "../core/kubernetes/aks";
+import { contextOf } from "../core/linkerd/chart-values";
+import { toBase64 } from "../core/kubernetes/manifest";
+import { admissionWebhooksSchema } from "../core/args/schemas";
+import {
+  type WebhookArgs,
+  type WebhookConfiguration,
+  webhookConfiguration,
+  webhooksOf,
+} from "../core/linkerd/webhooks";
 import type { LinkerdArgs } from "./args";
-import { claim, whenLive } from "./internal/adoption";
-import { checkedArgs, checkedBundle } from "./internal/inputs";
-import { ownObject } from "./internal/objects";
-import { Scope } from "./internal/scope";
+import { claim, whenLive } from "./targets/cluster/adoption";
+import { checkedArgs, checkedBundle } from "./scope/inputs";
+import { ownObject } from "./targets/cluster/register";
+import { Scope } from "./scope/scope";
 
 export interface AdmissionWebhooksArgs extends LinkerdArgs {
   /** The roots of the webhooks' serving certificates, as PEM text and not as base64. */

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
-import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN } from "../core/names";
-import { certificateAuthoritiesSchema } from "../core/schemas";
-import { readCertificates } from "../core/x509";
+import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN } from "../core/linkerd/names";
+import { certificateAuthoritiesSchema } from "../core/args/schemas";
+import { readCertificates } from "../core/pki/x509";
 import type { AuthoritySetArgs } from "./args";
-import { checkedArgs } from "./internal/inputs";
-import type { DeclaredRoot } from "./internal/root";
-import { declareRootSet, expiryOf } from "./internal/root-set";
-import { Scope } from "./internal/scope";
+import { checkedArgs } from "./scope/inputs";
+import type { DeclaredRoot } from "./roots/root";
+import { declareRootSet, expiryOf } from "./roots/root-set";
+import { Scope } from "./scope/scope";
 
 export interface CertificateAuthoritiesArgs extends AuthoritySetArgs {
   /** The common name of roots that are generated from now on. Default: `root.linkerd.cluster.local`. */

@@ -1,22 +1,22 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { PLACEHOLDER_HASH, PLACEHOLDERS, withBundles } from "../core/chart-objects";
-import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/chart-source";
-import { type Bundles, chartValues, contextOf } from "../core/chart-values";
-import { coreRef } from "../core/manifest";
-import { LINKERD_CONFIG_MAP, TRUST_ROOT_ANNOTATION } from "../core/names";
-import { FORCE } from "../core/ownership";
-import { controlPlaneSchema } from "../core/schemas";
-import type { WebhooksArgs } from "../core/webhooks";
-import { sha256 } from "../core/x509";
+import { PLACEHOLDER_HASH, PLACEHOLDERS, withBundles } from "../core/linkerd/chart-objects";
+import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/linkerd/chart-source";
+import { type Bundles, chartValues, contextOf } from "../core/linkerd/chart-values";
+import { coreRef } from "../core/kubernetes/manifest";
+import { LINKERD_CONFIG_MAP, TRUST_ROOT_ANNOTATION } from "../core/linkerd/names";
+import { FORCE } from "../core/kubernetes/ownership";
+import { controlPlaneSchema } from "../core/args/schemas";
+import type { WebhooksArgs } from "../core/linkerd/webhooks";
+import { sha256 } from "../core/pki/x509";
 import type { LinkerdArgs } from "./args";
-import { renderControlPlane, renderCrds } from "./export/charts";
-import { droppingLeftovers, importing, refuseExisting } from "./internal/adoption";
-import { locateChart, postRenderer, stackSeed } from "./internal/charts";
-import { installCrds } from "./internal/crds";
-import { checkedArgs, checkedBundle } from "./internal/inputs";
-import { annotated, gated, patchObject, requirePatches } from "./internal/objects";
-import { type ObjectSpec, Scope } from "./internal/scope";
+import { renderControlPlane, renderCrds } from "./targets/files/charts";
+import { droppingLeftovers, importing, refuseExisting } from "./targets/cluster/adoption";
+import { locateChart, postRenderer, stackSeed } from "./charts/locate";
+import { installCrds } from "./targets/cluster/crds";
+import { checkedArgs, checkedBundle } from "./scope/inputs";
+import { annotated, gated, patchObject, requirePatches } from "./targets/cluster/register";
+import { type ObjectSpec, Scope } from "./scope/scope";
 
 /** Where Linkerd's charts come from, and how they are installed. */
 export interface ChartArgs {

@@ -3,17 +3,17 @@ import { PrivateKey } from "@pulumi/tls";
 import { isSecret } from "../core/export/layout";
 import { type RenderedExport, renderExport } from "../core/export/render";
 import { fluxExportSchema } from "../core/export/schema";
-import type { ImageOverride } from "../core/images";
-import { describeObject, type Manifest } from "../core/manifest";
+import type { ImageOverride } from "../core/overlay/images";
+import { describeObject, type Manifest } from "../core/kubernetes/manifest";
 import { stringifyManifests } from "../core/overlay/write-yaml";
 import { count, refuse, when } from "../core/problems";
-import { problemsOf } from "../core/validate";
-import { ExportFolder, type FolderChanges } from "./export/folder";
-import { type Settled, settle } from "./export/settle";
-import { encryptWithSops } from "./export/sops";
-import { peek } from "./internal/inputs";
-import { inProject } from "./internal/manifest-files";
-import { onRealEngine } from "./internal/provider";
+import { problemsOf } from "../core/args/validate";
+import { ExportFolder, type FolderChanges } from "./files/export-folder";
+import { type Settled, settle } from "./scope/settle";
+import { encryptWithSops } from "./files/sops";
+import { peek } from "./scope/inputs";
+import { inProject } from "./files/manifests";
+import { onRealEngine } from "./scope/provider";
 
 /** Where an export goes, and who can read its Secrets. */
 export interface ExportSettings {

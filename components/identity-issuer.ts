@@ -1,23 +1,23 @@
 import * as pulumi from "@pulumi/pulumi";
-import { commonNameOf, IDENTITY_INTERMEDIATE } from "../core/cert-manager";
-import { anchorAlgorithmFault, authorityFault } from "../core/certificate-faults";
-import { contextOf } from "../core/chart-values";
-import { lifetimeOf } from "../core/lifetimes";
-import { coreRef } from "../core/manifest";
-import * as names from "../core/names";
+import { commonNameOf, IDENTITY_INTERMEDIATE } from "../core/pki/cert-manager";
+import { anchorAlgorithmFault, authorityFault } from "../core/pki/certificate-faults";
+import { contextOf } from "../core/linkerd/chart-values";
+import { lifetimeOf } from "../core/pki/lifetimes";
+import { coreRef } from "../core/kubernetes/manifest";
+import * as names from "../core/linkerd/names";
 import { type Problem, under } from "../core/problems";
 import type { WantedTrust } from "../core/rotation/step";
-import { identityIssuerSchema } from "../core/schemas";
-import { faultsOf, issuerProblems } from "../core/supplied";
+import { identityIssuerSchema } from "../core/args/schemas";
+import { faultsOf, issuerProblems } from "../core/pki/supplied";
 import type { AuthoritySetArgs, IssuerArgs, IssuingArgs } from "./args";
 import { CertificateAuthorities } from "./certificate-authorities";
-import { claim } from "./internal/adoption";
-import { checkedArgs } from "./internal/inputs";
-import { CertificateSecrets } from "./internal/certificate-secrets";
-import { ownData, requirePatches } from "./internal/objects";
-import { expiryOf, rootExpiries, rootSetOf } from "./internal/root-set";
-import { guardTrustAnchors } from "./internal/rotation-guard";
-import { Scope } from "./internal/scope";
+import { claim } from "./targets/cluster/adoption";
+import { checkedArgs } from "./scope/inputs";
+import { CertificateSecrets } from "./certificates/secrets";
+import { ownData, requirePatches } from "./targets/cluster/register";
+import { expiryOf, rootExpiries, rootSetOf } from "./roots/root-set";
+import { guardTrustAnchors } from "./roots/guard";
+import { Scope } from "./scope/scope";
 
 export interface IdentityIssuerArgs extends IssuingArgs {
   /** The domain of the mesh's identities. Default: `cluster.local`. */

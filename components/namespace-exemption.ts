@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { EXEMPTION_LABEL, EXEMPTION_VALUE, KUBE_SYSTEM } from "../core/names";
-import { namespaceExemptionSchema } from "../core/schemas";
-import { checkedArgs } from "./internal/inputs";
-import { labelNamespace } from "./internal/namespaces";
-import { Scope } from "./internal/scope";
+import { EXEMPTION_LABEL, EXEMPTION_VALUE, KUBE_SYSTEM } from "../core/linkerd/names";
+import { namespaceExemptionSchema } from "../core/args/schemas";
+import { checkedArgs } from "./scope/inputs";
+import { labelNamespace } from "./namespaces/label";
+import { Scope } from "./scope/scope";
 
 /** How the exemption's label is held. */
 export interface ExemptionArgs {

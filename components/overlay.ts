@@ -1,17 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ImageOverride } from "../core/images";
-import { describeObject, type Manifest } from "../core/manifest";
+import type { ImageOverride } from "../core/overlay/images";
+import { describeObject, type Manifest } from "../core/kubernetes/manifest";
 import { applyOverlay } from "../core/overlay/apply";
 import { clusterScopedKinds, definedKind, kindOf } from "../core/overlay/kinds";
 import { YAML_LIMITS } from "../core/overlay/read-yaml";
 import { overlaySchema } from "../core/overlay/schema";
 import type { LabelSet, OverlayChanges, ReferenceRule, Removal } from "../core/overlay/types";
 import { type Problem, refuse } from "../core/problems";
-import { structureProblems } from "../core/structure";
-import { problemsOf } from "../core/validate";
-import { readManifestFiles } from "./internal/manifest-files";
-import { Deployer, unknownCoreKinds } from "./internal/overlay-objects";
-import { Scope } from "./internal/scope";
+import { structureProblems } from "../core/args/structure";
+import { problemsOf } from "../core/args/validate";
+import { readManifestFiles } from "./files/manifests";
+import { Deployer, unknownCoreKinds } from "./targets/cluster/manifests";
+import { Scope } from "./scope/scope";
 
 // These lists' entries are typed as Inputs only because Pulumi's Go generator leaves out the type of an entry in a plain
 // list, and then no part of the Go SDK compiles.

@@ -1,20 +1,28 @@
 import * as pulumi from "@pulumi/pulumi";
-import { commonNameOf, WEBHOOK_INTERMEDIATE } from "../core/cert-manager";
-import { contextOf } from "../core/chart-values";
-import { lifetimeOf } from "../core/lifetimes";
-import { toBase64 } from "../core/manifest";
-import { FORCE, isManagedByPulumi } from "../core/ownership";
-import { webhookCertificatesSchema } from "../core/schemas";
-import { servingProblems } from "../core/supplied";
-import { configurationRef, dnsName, entryName, labelsOf, secretOf, type Webhook, webhooksOf } from "../core/webhooks";
+import { commonNameOf, WEBHOOK_INTERMEDIATE } from "../core/pki/cert-manager";
+import { contextOf } from "../core/linkerd/chart-values";
+import { lifetimeOf } from "../core/pki/lifetimes";
+import { toBase64 } from "../core/kubernetes/manifest";
+import { FORCE, isManagedByPulumi } from "../core/kubernetes/ownership";
+import { webhookCertificatesSchema } from "../core/args/schemas";
+import { servingProblems } from "../core/pki/supplied";
+import {
+  configurationRef,
+  dnsName,
+  entryName,
+  labelsOf,
+  secretOf,
+  type Webhook,
+  webhooksOf,
+} from "../core/linkerd/webhooks";
 import type { AuthoritySetArgs, IssuingArgs, ServingCertificatesArgs } from "./args";
 import { CertificateAuthorities } from "./certificate-authorities";
-import { CertificateSecrets } from "./internal/certificate-secrets";
-import { checkedArgs } from "./internal/inputs";
-import { annotated, patchObject, requirePatches } from "./internal/objects";
-import { expiryOf, rootExpiries, rootSetOf } from "./internal/root-set";
-import { guardWebhookAuthorities, inheritedCertificates } from "./internal/rotation-guard";
-import { Scope } from "./internal/scope";
+import { CertificateSecrets } from "./certificates/secrets";
+import { checkedArgs } from "./scope/inputs";
+import { annotated, patchObject, requirePatches } from "./targets/cluster/register";
+import { expiryOf, rootExpiries, rootSetOf } from "./roots/root-set";
+import { guardWebhookAuthorities, inheritedCertificates } from "./roots/guard";
+import { Scope } from "./scope/scope";
 
 export interface WebhookCertificatesArgs extends IssuingArgs {
   /** The roots that the API server trusts for the webhooks. Default: one generated root, apart from the trust anchors. */

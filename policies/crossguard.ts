@@ -13,7 +13,7 @@ import type {
   StackValidation,
   StackValidationPolicy,
 } from "@pulumi/policy";
-import { hintUrl } from "../core/hints";
+import { hintUrl } from "../core/linkerd/hints";
 import { type Host, Review, type RuleFinding } from "./review";
 import type { Rule } from "./rule";
 import { configProblems, DEFAULT_SETTINGS, SETTINGS_POLICY, SETTINGS_SCHEMA } from "./settings";

@@ -1,9 +1,9 @@
 /** The packs' settings. They stand once, under the policy `settings`, and hold for every other policy. */
 import type { PolicyConfigSchema } from "@pulumi/policy";
-import { EXPIRY_WARNING_DAYS } from "../core/names";
+import { EXPIRY_WARNING_DAYS } from "../core/linkerd/names";
 import { quote } from "../core/problems";
-import { closest } from "../core/validate";
-import { parseVersion, VERSION_ADVICE } from "../core/version";
+import { closest } from "../core/args/validate";
+import { parseVersion, VERSION_ADVICE } from "../core/linkerd/version";
 
 export const SETTINGS_POLICY = "settings";
 

@@ -1,5 +1,5 @@
 /** `npm start`: deploys one of the checkout's stacks to a throwaway cluster, and shows the result. */
-import { DEFAULT_NAMESPACE } from "../core/names";
+import { DEFAULT_NAMESPACE } from "../core/linkerd/names";
 import { SANDBOX_CHART_VALUES } from "./cluster/network";
 import { runCommand } from "./command";
 import { type DemoOptions, USAGE, parseOptions } from "./demo/options";

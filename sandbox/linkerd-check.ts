@@ -1,4 +1,4 @@
-import { DEFAULT_NAMESPACE } from "../core/names";
+import { DEFAULT_NAMESPACE } from "../core/linkerd/names";
 import type { Processes } from "./processes";
 
 export interface CheckOptions {

@@ -3,13 +3,13 @@ import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
 import type { PlainOverlayArgs } from "../components/overlay";
 import { exportSchema } from "../core/export/schema";
-import { type ImageChange, imageMapSchema } from "../core/images";
+import { type ImageChange, imageMapSchema } from "../core/overlay/images";
 import { overlaySchema } from "../core/overlay/schema";
 import { type Problem, refuse, when } from "../core/problems";
-import { meshProblems } from "../core/schemas";
-import { meshFields, withRules } from "../core/settings";
-import { structureProblems } from "../core/structure";
-import { problemsOf } from "../core/validate";
+import { meshProblems } from "../core/args/schemas";
+import { meshFields, withRules } from "../core/args/fields";
+import { structureProblems } from "../core/args/structure";
+import { problemsOf } from "../core/args/validate";
 import { z } from "../core/zod";
 
 export interface StackConfig extends MeshArgs {

@@ -1,9 +1,9 @@
 /** Turns a stack's `overlay` and `images` into the components' args. */
 import type { MeshArgs } from "../components/mesh";
 import { objectsOf, type PlainOverlayArgs } from "../components/overlay";
-import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/images";
-import { withImageValues } from "../core/images-linkerd";
-import { linkerdVersion } from "../core/version";
+import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/overlay/images";
+import { withImageValues } from "../core/linkerd/images";
+import { linkerdVersion } from "../core/linkerd/version";
 import type { StackConfig } from "./config";
 
 export interface Environment {

@@ -1,7 +1,7 @@
 /** Delivery through Git: what a stack with `export` has in place of a cluster. */
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { objectOf, recordedResources } from "../components/internal/state";
+import { objectOf, recordedResources } from "../components/scope/state";
 import { releaseCommands } from "../core/export/release";
 import { count, refuse, when } from "../core/problems";
 

@@ -2,7 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { FluxExport } from "../components/flux-export";
-import { collectObjects } from "../components/internal/scope";
+import { collectObjects } from "../components/scope/scope";
 import { Mesh } from "../components/mesh";
 import { Overlay } from "../components/overlay";
 import { plaintextKeyWarnings, readConfig } from "./config";

@@ -2,7 +2,7 @@
 import "reflect-metadata";
 import { createPublicKey, type KeyObject, randomBytes, webcrypto } from "node:crypto";
 import type * as X509 from "@peculiar/x509" with { "resolution-mode": "import" };
-import { keyAlgorithmOf } from "../core/x509";
+import { keyAlgorithmOf } from "../core/pki/x509";
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- Node can require an ES module; tsc cannot say so.
 const x509 = require("@peculiar/x509") as typeof X509;

@@ -1,7 +1,7 @@
 /** Mocks for unit tests of a program that uses this package. They need no CLI and read no cluster. */
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { isRecord } from "../core/manifest";
+import { isRecord } from "../core/kubernetes/manifest";
 import { certRequest, locallySignedCert, privateKey, selfSignedCert } from "./tls";
 
 /** A resource as the program registered it. */

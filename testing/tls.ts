@@ -3,7 +3,7 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject 
 import type * as pulumi from "@pulumi/pulumi";
 import type * as tls from "@pulumi/tls";
 import { HOUR, later, rfc3339 } from "../core/time";
-import { ANY_EXTENDED_USAGE, CLIENT_AUTH, SERVER_AUTH } from "../core/x509";
+import { ANY_EXTENDED_USAGE, CLIENT_AUTH, SERVER_AUTH } from "../core/pki/x509";
 import { type Holder, type KeyUsage, makeCertificate, makeRequest, readRequest, type Signer } from "./certificates";
 
 const KEY_USAGES: Readonly<Record<string, KeyUsage>> = {

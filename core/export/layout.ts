@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { describeObject, type Manifest } from "../manifest";
-import { CONTROL_PLANE_NS_LABEL } from "../names";
+import { describeObject, type Manifest } from "../kubernetes/manifest";
+import { CONTROL_PLANE_NS_LABEL } from "../linkerd/names";
 import { CRD, kindOf, NAMESPACE, WEBHOOK_CONFIGURATIONS } from "../overlay/kinds";
 import { isKubeSystem, isLinkerds } from "../overlay/naming";
 import { copyOf } from "../overlay/paths";

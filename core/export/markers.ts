@@ -1,5 +1,5 @@
-import { imageFields, type ImageOverride, parseImage } from "../images";
-import type { Manifest } from "../manifest";
+import { imageFields, type ImageOverride, parseImage } from "../overlay/images";
+import type { Manifest } from "../kubernetes/manifest";
 import type { LineComment } from "../overlay/write-yaml";
 import { yaml } from "../overlay/yaml-library";
 

@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest";
+import type { Manifest } from "../kubernetes/manifest";
 
 /** Flux then never deletes the object. Lower case suits old and new versions of Flux. */
 export const NEVER_PRUNE = { "kustomize.toolkit.fluxcd.io/prune": "disabled" } as const;

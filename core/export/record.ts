@@ -1,5 +1,5 @@
 import { InputError, refuse, under } from "../problems";
-import { problemsOf } from "../validate";
+import { problemsOf } from "../args/validate";
 import { STAGES } from "./layout";
 import { z } from "../zod";
 

@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest";
+import type { Manifest } from "../kubernetes/manifest";
 
 /** The API server then files every field under `before-first-apply`, a manager that Flux takes over from. */
 const NO_MANAGERS = JSON.stringify({ metadata: { managedFields: [{}] } });

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
-import type { ImageOverride } from "../images";
-import type { Manifest } from "../manifest";
+import type { ImageOverride } from "../overlay/images";
+import type { Manifest } from "../kubernetes/manifest";
 import { toYaml } from "../overlay/write-yaml";
 import { type Problem, refuse } from "../problems";
 import { isSecret, layOut, STAGES } from "./layout";

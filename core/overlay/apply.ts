@@ -1,7 +1,7 @@
-import { overrideImages, unmatchedImageWarning } from "../images";
-import type { Manifest } from "../manifest";
+import { overrideImages, unmatchedImageWarning } from "./images";
+import type { Manifest } from "../kubernetes/manifest";
 import { type Problem, refuse } from "../problems";
-import { closest, problemsOf } from "../validate";
+import { closest, problemsOf } from "../args/validate";
 import { type Entry, Inventory } from "./inventory";
 import { clusterScopedKinds, kindOf, NAMESPACE } from "./kinds";
 import { addLabels } from "./labels";

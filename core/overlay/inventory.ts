@@ -1,4 +1,4 @@
-import { describeObject, type Manifest } from "../manifest";
+import { describeObject, type Manifest } from "../kubernetes/manifest";
 import { type GroupKind, kindOf } from "./kinds";
 
 /** An object on its way through an overlay. `object` changes; the rest is what it was declared as. */

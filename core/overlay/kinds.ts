@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest";
+import type { Manifest } from "../kubernetes/manifest";
 import { valueAt } from "./paths";
 
 /** A kind with its API group, as kubectl writes it: `Service`, `Deployment.apps`, `IngressRoute.traefik.io`. */

@@ -1,4 +1,4 @@
-import type { Manifest } from "../manifest";
+import type { Manifest } from "../kubernetes/manifest";
 import { type GroupKind, kindOf } from "./kinds";
 import { fieldPath, type FieldPath, objectsAt } from "./paths";
 import { below } from "./references/rule";

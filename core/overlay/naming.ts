@@ -1,6 +1,6 @@
-import type { Manifest } from "../manifest";
-import * as names from "../names";
-import { possibleSecrets, WEBHOOKS } from "../webhooks";
+import type { Manifest } from "../kubernetes/manifest";
+import * as names from "../linkerd/names";
+import { possibleSecrets, WEBHOOKS } from "../linkerd/webhooks";
 import { API_SERVICE, CRD, type GroupKind, kindOf, NAMESPACE, RBAC } from "./kinds";
 
 /** Names that Linkerd's programs, certificates or proxies spell out. */

@@ -1,4 +1,4 @@
-import { isRecord } from "../manifest";
+import { isRecord } from "../kubernetes/manifest";
 
 /** The keys that lead to a field. Lists on the way need no key: every item is followed. */
 export type FieldPath = readonly string[];

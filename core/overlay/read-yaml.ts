@@ -1,5 +1,5 @@
 import type { Alias, Pair, ParsedNode, Scalar, YAMLError } from "yaml";
-import { isRecord, type Manifest } from "../manifest";
+import { isRecord, type Manifest } from "../kubernetes/manifest";
 import { InputError, type Problem, refuse } from "../problems";
 import { decodeText } from "../text";
 import { manifestProblems } from "./schema";

@@ -1,8 +1,8 @@
-import { imageListSchema } from "../images";
-import { describeObject, isRecord } from "../manifest";
+import { imageListSchema } from "./images";
+import { describeObject, isRecord } from "../kubernetes/manifest";
 import type { Problem } from "../problems";
-import { dnsLabel, LABEL_NAME, labelValue } from "../settings";
-import { problemsOf } from "../validate";
+import { dnsLabel, LABEL_NAME, labelValue } from "../args/fields";
+import { problemsOf } from "../args/validate";
 import { parsePath } from "./paths";
 import { z } from "../zod";
 

@@ -1,4 +1,4 @@
-import type { ImageOverride } from "../images";
+import type { ImageOverride } from "./images";
 
 /** Names a base object to drop, by its name before the prefix. */
 export interface Removal {

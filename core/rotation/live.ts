@@ -1,11 +1,11 @@
 /** Reading trust out of live objects. What cannot be read counts as absent, so that it never blocks a repair. */
-import { describeObject, fromBase64, isRecord, type Manifest } from "../manifest";
-import { LEGACY_LAYOUT, PROXY_CERTIFICATE_HOURS, TLS_LAYOUT, TRUST_ROOTS_KEY } from "../names";
-import { managersOf } from "../ownership";
-import { PemError } from "../pem";
+import { describeObject, fromBase64, isRecord, type Manifest } from "../kubernetes/manifest";
+import { LEGACY_LAYOUT, PROXY_CERTIFICATE_HOURS, TLS_LAYOUT, TRUST_ROOTS_KEY } from "../linkerd/names";
+import { managersOf } from "../kubernetes/ownership";
+import { PemError } from "../pki/pem";
 import { HOUR, parseGoDuration, SECOND } from "../time";
-import type { WebhookConfiguration } from "../webhooks";
-import { type Certificate, readCertificates } from "../x509";
+import type { WebhookConfiguration } from "../linkerd/webhooks";
+import { type Certificate, readCertificates } from "../pki/x509";
 import type { Holding } from "./step";
 
 /** On the Secrets that we fill: the fingerprints of the trusted roots that have signed in this cluster. */

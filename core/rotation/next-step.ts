@@ -1,4 +1,4 @@
-import { nearsItsEnd } from "../lifetimes";
+import { nearsItsEnd } from "../pki/lifetimes";
 import { rfc3339 } from "../time";
 import type { Root, WantedTrust } from "./step";
 

@@ -1,6 +1,11 @@
 /** What a pod shows of the trust that its proxy holds. */
-import type { Manifest } from "../manifest";
-import { CONTROL_PLANE_NS_LABEL, PROXY_CONTAINER, PROXY_TRUST_ANCHORS_ENV, TRUST_ROOT_ANNOTATION } from "../names";
+import type { Manifest } from "../kubernetes/manifest";
+import {
+  CONTROL_PLANE_NS_LABEL,
+  PROXY_CONTAINER,
+  PROXY_TRUST_ANCHORS_ENV,
+  TRUST_ROOT_ANNOTATION,
+} from "../linkerd/names";
 import { count } from "../problems";
 
 export interface Proxy {

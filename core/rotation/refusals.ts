@@ -1,7 +1,7 @@
 /** Whether a rotation step is safe now, and if not, what holds it up. */
 import { count, type Problem } from "../problems";
 import { describeDuration, later, rfc3339, SECOND } from "../time";
-import { type Certificate, sha256 } from "../x509";
+import { type Certificate, sha256 } from "../pki/x509";
 import { certificatesIn } from "./live";
 import { type Proxy, restartCommands } from "./proxies";
 import { type Holding, includes, type LiveTrust, type Step, takesSeveralSteps, type WantedTrust } from "./step";

@@ -1,5 +1,5 @@
 /** Which step of a rotation an update takes, found by comparing the wanted roots with what the cluster holds. */
-import { type Certificate, chainOf } from "../x509";
+import { type Certificate, chainOf } from "../pki/x509";
 
 export interface Root {
   readonly name: string;

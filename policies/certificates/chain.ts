@@ -1,6 +1,6 @@
 /** Whether a certificate leads up to a bundle, by the rules of Go's verifier. */
-import * as faults from "../../core/certificate-faults";
-import { chainOf } from "../../core/x509";
+import * as faults from "../../core/pki/certificate-faults";
+import { chainOf } from "../../core/pki/x509";
 import { type Finding, violation } from "../rule";
 import { feeding } from "../stack/graph";
 import { isCertificate, isRoot, isTlsResource } from "./planned";

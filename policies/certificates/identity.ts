@@ -1,5 +1,5 @@
 /** Where an installation keeps its issuer and the copies of its trust anchors. */
-import * as names from "../../core/names";
+import * as names from "../../core/linkerd/names";
 import type { Install } from "../stack/install";
 import type { StackObject } from "../stack/objects";
 import { at, textAt, UNKNOWN } from "../stack/unknown";

@@ -1,9 +1,9 @@
 /** Certificates that `@pulumi/tls` is about to issue, worked out from the inputs of its resources. */
 import type { PolicyResource } from "@pulumi/policy";
-import type { CertificateFacts } from "../../core/certificate-faults";
-import { readable, readPrivateKey } from "../../core/pem";
+import type { CertificateFacts } from "../../core/pki/certificate-faults";
+import { readable, readPrivateKey } from "../../core/pki/pem";
 import { HOUR, later } from "../../core/time";
-import { ANY_EXTENDED_USAGE, CLIENT_AUTH, keyAlgorithmOf, readCertificates, SERVER_AUTH } from "../../core/x509";
+import { ANY_EXTENDED_USAGE, CLIENT_AUTH, keyAlgorithmOf, readCertificates, SERVER_AUTH } from "../../core/pki/x509";
 import { feeding } from "../stack/graph";
 import { at, isKnown, listAt, snapshot, textAt } from "../stack/unknown";
 

@@ -1,9 +1,9 @@
 /** The places in a stack that hold certificates and keys, and what can be seen of each. */
 import type { PolicyResource } from "@pulumi/policy";
-import type { CertificateFacts } from "../../core/certificate-faults";
-import { isBase64Pem, PemError, type PrivateKey } from "../../core/pem";
-import { loadCertificates, loadPrivateKey } from "../../core/strict-pem";
-import { Certificate } from "../../core/x509";
+import type { CertificateFacts } from "../../core/pki/certificate-faults";
+import { isBase64Pem, PemError, type PrivateKey } from "../../core/pki/pem";
+import { loadCertificates, loadPrivateKey } from "../../core/pki/strict-pem";
+import { Certificate } from "../../core/pki/x509";
 import { type Finding, type Subject, unchecked, violation } from "../rule";
 import type { Install } from "../stack/install";
 import { isHolder, type StackObject } from "../stack/objects";

@@ -1,4 +1,4 @@
-import { HINTS, webhookHints } from "../../core/hints";
+import { HINTS, webhookHints } from "../../core/linkerd/hints";
 import { count } from "../../core/problems";
 import { DAY, describeDuration, rfc3339 } from "../../core/time";
 import { identityOf } from "../certificates/identity";

@@ -1,5 +1,5 @@
-import { HINTS } from "../../core/hints";
-import { CONTROL_PLANE_DEPLOYMENTS } from "../../core/names";
+import { HINTS } from "../../core/linkerd/hints";
+import { CONTROL_PLANE_DEPLOYMENTS } from "../../core/linkerd/names";
 import { count } from "../../core/problems";
 import { type Rule, unchecked, violation } from "../rule";
 import { at, UNKNOWN } from "../stack/unknown";

@@ -1,4 +1,4 @@
-import { selects } from "../../core/selectors";
+import { selects } from "../../core/kubernetes/selectors";
 import { type Rule, violation } from "../rule";
 import { podLabels } from "../stack/reach";
 import { isSelector } from "../stack/shapes";

@@ -1,6 +1,6 @@
-import { keyMatchFault } from "../../core/certificate-faults";
-import { HINTS } from "../../core/hints";
-import { ISSUER_SECRET, TRUST_ROOTS_CONFIG_MAP } from "../../core/names";
+import { keyMatchFault } from "../../core/pki/certificate-faults";
+import { HINTS } from "../../core/linkerd/hints";
+import { ISSUER_SECRET, TRUST_ROOTS_CONFIG_MAP } from "../../core/linkerd/names";
 import { quote } from "../../core/problems";
 import { identityOf } from "../certificates/identity";
 import { absent, obstacles, unforeseen } from "../certificates/slots";

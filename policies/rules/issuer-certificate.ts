@@ -1,5 +1,5 @@
-import * as faults from "../../core/certificate-faults";
-import { HINTS } from "../../core/hints";
+import * as faults from "../../core/pki/certificate-faults";
+import { HINTS } from "../../core/linkerd/hints";
 import { chainFindings } from "../certificates/chain";
 import { identityOf } from "../certificates/identity";
 import { type Rule, violation } from "../rule";

@@ -1,8 +1,8 @@
-import { HINTS } from "../../core/hints";
-import { EXEMPTION_LABEL, EXEMPTION_VALUE, KUBE_SYSTEM } from "../../core/names";
+import { HINTS } from "../../core/linkerd/hints";
+import { EXEMPTION_LABEL, EXEMPTION_VALUE, KUBE_SYSTEM } from "../../core/linkerd/names";
 import { quote } from "../../core/problems";
-import { checksKubeSystemLabel } from "../../core/version";
-import { PROXY_INJECTOR } from "../../core/webhooks";
+import { checksKubeSystemLabel } from "../../core/linkerd/version";
+import { PROXY_INJECTOR } from "../../core/linkerd/webhooks";
 import { type Rule, unchecked, violation } from "../rule";
 import type { Install } from "../stack/install";
 import { all, describePolicy, failsClosed, kubeSystem, reaches, type Verdict } from "../stack/reach";

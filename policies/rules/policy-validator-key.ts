@@ -1,4 +1,4 @@
-import { POLICY_VALIDATOR } from "../../core/webhooks";
+import { POLICY_VALIDATOR } from "../../core/linkerd/webhooks";
 import { servingOf } from "../certificates/serving";
 import { type Rule, violation } from "../rule";
 

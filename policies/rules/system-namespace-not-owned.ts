@@ -1,4 +1,4 @@
-import { KUBE_SYSTEM } from "../../core/names";
+import { KUBE_SYSTEM } from "../../core/linkerd/names";
 import { type Rule, violation } from "../rule";
 
 const FIX =

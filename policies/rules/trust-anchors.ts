@@ -1,5 +1,5 @@
-import { anchorAlgorithmFault, validityFault } from "../../core/certificate-faults";
-import { HINTS } from "../../core/hints";
+import { anchorAlgorithmFault, validityFault } from "../../core/pki/certificate-faults";
+import { HINTS } from "../../core/linkerd/hints";
 import { identityOf } from "../certificates/identity";
 import { type Rule, violation } from "../rule";
 

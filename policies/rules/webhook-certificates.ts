@@ -1,6 +1,6 @@
-import { hostFault, keyMatchFault, servingUsageFault, validityFault } from "../../core/certificate-faults";
-import { webhookHints } from "../../core/hints";
-import { dnsName, possibleSecrets } from "../../core/webhooks";
+import { hostFault, keyMatchFault, servingUsageFault, validityFault } from "../../core/pki/certificate-faults";
+import { webhookHints } from "../../core/linkerd/hints";
+import { dnsName, possibleSecrets } from "../../core/linkerd/webhooks";
 import { chainFindings } from "../certificates/chain";
 import { type Serving, servingOf } from "../certificates/serving";
 import { absent, certificatesIn, obstacles, unforeseen } from "../certificates/slots";

@@ -1,9 +1,15 @@
 /** What this package's components say through their args, before any of their children exists. */
-import * as names from "../../core/names";
-import { readable, readPem, writePem } from "../../core/pem";
-import { safeWebhooks } from "../../core/safe-webhooks";
-import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/version";
-import { PROXY_INJECTOR, secretOf, type WebhookArgs, webhookConfiguration, webhooksOf } from "../../core/webhooks";
+import * as names from "../../core/linkerd/names";
+import { readable, readPem, writePem } from "../../core/pki/pem";
+import { safeWebhooks } from "../../core/linkerd/safe-webhooks";
+import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/linkerd/version";
+import {
+  PROXY_INJECTOR,
+  secretOf,
+  type WebhookArgs,
+  webhookConfiguration,
+  webhooksOf,
+} from "../../core/linkerd/webhooks";
 import type { Declaration } from "./objects";
 import { COMPONENT_PREFIX, type Resource } from "./resources";
 import { isSelector } from "./shapes";

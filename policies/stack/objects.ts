@@ -1,5 +1,5 @@
 /** Kubernetes objects as the stack leaves them: each owner with its patches merged in. */
-import { describeObject, fromBase64, isRecord } from "../../core/manifest";
+import { describeObject, fromBase64, isRecord } from "../../core/kubernetes/manifest";
 import { kubernetesKind, type Resource } from "./resources";
 import { at, type Fields, fieldsAt, merge, textAt, UNKNOWN, type Unknown } from "./unknown";
 

@@ -1,6 +1,6 @@
 /** Whether a webhook is called for a namespace, given the labels that the stack leaves on it. */
-import { type Creation, isCalled, type Matching } from "../../core/admission";
-import { isRecord } from "../../core/manifest";
+import { type Creation, isCalled, type Matching } from "../../core/kubernetes/admission";
+import { isRecord } from "../../core/kubernetes/manifest";
 import {
   COMPONENT_LABEL,
   CONTROL_PLANE_DEPLOYMENTS,
@@ -9,8 +9,8 @@ import {
   EXEMPTION_VALUE,
   KUBE_SYSTEM,
   NAMESPACE_NAME_LABEL,
-} from "../../core/names";
-import { type LabelSelector, type Labels, requirements } from "../../core/selectors";
+} from "../../core/linkerd/names";
+import { type LabelSelector, type Labels, requirements } from "../../core/kubernetes/selectors";
 import type { Install } from "./install";
 import { type StackObject, UNKNOWN_NAME } from "./objects";
 import { isRuleList, isSelector } from "./shapes";

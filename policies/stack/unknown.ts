@@ -1,6 +1,6 @@
 /** Reading resource properties of which any part may be unknown during a preview, or of the wrong type. */
 import { UnknownValueError } from "@pulumi/policy";
-import { isRecord } from "../../core/manifest";
+import { isRecord } from "../../core/kubernetes/manifest";
 
 export const UNKNOWN = Symbol("unknown");
 export type Unknown = typeof UNKNOWN;

@@ -1,4 +1,4 @@
-import { PROXY_CONTAINER } from "../../core/names";
+import { PROXY_CONTAINER } from "../../core/linkerd/names";
 import { eventually } from "../eventually";
 import { INJECT_ANNOTATION } from "../webhooks/inject";
 import type { Api } from "./api";

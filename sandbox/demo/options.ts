@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
-import { VERSION_ADVICE, parseVersion } from "../../core/version";
+import { VERSION_ADVICE, parseVersion } from "../../core/linkerd/version";
 import { requireStack } from "../project";
 
 export const USAGE = `Usage: npm start -- [options]

@@ -1,6 +1,6 @@
 /** The lines of the demo's summary. */
 import { X509Certificate } from "node:crypto";
-import { CONTROL_PLANE_NS_LABEL, PROXY_TRUST_ANCHORS_ENV } from "../../core/names";
+import { CONTROL_PLANE_NS_LABEL, PROXY_TRUST_ANCHORS_ENV } from "../../core/linkerd/names";
 import { type Pod, containersOf } from "../cluster/objects";
 import type { Check } from "../linkerd-check";
 import { INJECTOR_SERVICE } from "../webhooks/services";

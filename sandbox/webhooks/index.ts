@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import * as http from "node:http";
 import { type Duplex, pipeline } from "node:stream";
-import { LINKERD_CONFIG_MAP } from "../../core/names";
+import { LINKERD_CONFIG_MAP } from "../../core/linkerd/names";
 import type { Api } from "../cluster/api";
 import type { Service } from "../cluster/objects";
 import { watch } from "../cluster/watch";

@@ -5,8 +5,8 @@ import {
   PROXY_CONTAINER,
   PROXY_TRUST_ANCHORS_ENV,
   TRUST_ROOT_ANNOTATION,
-} from "../../core/names";
-import { parseVersion } from "../../core/version";
+} from "../../core/linkerd/names";
+import { parseVersion } from "../../core/linkerd/version";
 import { type Pod, containersOf } from "../cluster/objects";
 
 export const INJECT_ANNOTATION = "linkerd.io/inject";

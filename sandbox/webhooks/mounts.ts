@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { LEGACY_LAYOUT, TLS_LAYOUT } from "../../core/names";
-import { fromBase64 } from "../../core/manifest";
+import { LEGACY_LAYOUT, TLS_LAYOUT } from "../../core/linkerd/names";
+import { fromBase64 } from "../../core/kubernetes/manifest";
 import type { KubeObject, ServiceRef } from "../cluster/objects";
 
 export type VolumeKind = "secrets" | "configmaps";

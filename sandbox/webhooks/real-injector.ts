@@ -2,7 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import * as fs from "node:fs";
 import * as net from "node:net";
 import * as path from "node:path";
-import { LINKERD_CONFIG_MAP, TLS_LAYOUT, TRUST_ROOTS_CONFIG_MAP } from "../../core/names";
+import { LINKERD_CONFIG_MAP, TLS_LAYOUT, TRUST_ROOTS_CONFIG_MAP } from "../../core/linkerd/names";
 import { freePort } from "../cluster/network";
 import { eventually } from "../eventually";
 import { type Processes, hasEnded, lastLines } from "../processes";

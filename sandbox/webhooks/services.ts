@@ -1,6 +1,6 @@
 /** The Services in front of the webhooks. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { COMPONENT_LABEL } from "../../core/names";
+import { COMPONENT_LABEL } from "../../core/linkerd/names";
 import type { Api } from "../cluster/api";
 import type { Pod, Service, ServiceRef } from "../cluster/objects";
 

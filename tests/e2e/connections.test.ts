@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { LiveCluster } from "../../cluster/live";
-import { coreRef } from "../../core/manifest";
+import { coreRef } from "../../core/kubernetes/manifest";
 import { benchFor } from "../support/connections/bench";
 import { FORMS } from "../support/connections/forms";
 import { eventually, repoStack, ROOT, useSandbox } from "./support";

@@ -1,9 +1,9 @@
 import * as assert from "node:assert/strict";
 import fc from "fast-check";
-import { isCalled } from "../../core/admission";
-import { toBase64 } from "../../core/manifest";
-import { EXEMPTION_LABEL, NAMESPACE_NAME_LABEL } from "../../core/names";
-import { dnsName, PROXY_INJECTOR } from "../../core/webhooks";
+import { isCalled } from "../../core/kubernetes/admission";
+import { toBase64 } from "../../core/kubernetes/manifest";
+import { EXEMPTION_LABEL, NAMESPACE_NAME_LABEL } from "../../core/linkerd/names";
+import { dnsName, PROXY_INJECTOR } from "../../core/linkerd/webhooks";
 import { reaches } from "../../policies/stack/reach";
 import * as pki from "../support/pki";
 import { eventually, useSandbox } from "./support";

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import * as YAML from "yaml";
-import { differsOnlyByEnforcer } from "../../core/aks";
-import { PLACEHOLDERS, webhookDifferences, withBundles } from "../../core/chart-objects";
-import { remoteChart } from "../../core/chart-source";
-import { chartValues, contextOf } from "../../core/chart-values";
-import { linkerdVersion, parseVersion } from "../../core/version";
-import { PROXY_INJECTOR, webhookConfiguration } from "../../core/webhooks";
+import { differsOnlyByEnforcer } from "../../core/kubernetes/aks";
+import { PLACEHOLDERS, webhookDifferences, withBundles } from "../../core/linkerd/chart-objects";
+import { remoteChart } from "../../core/linkerd/chart-source";
+import { chartValues, contextOf } from "../../core/linkerd/chart-values";
+import { linkerdVersion, parseVersion } from "../../core/linkerd/version";
+import { PROXY_INJECTOR, webhookConfiguration } from "../../core/linkerd/webhooks";
 
 describe("a Linkerd version", () => {
   it("is placed at the milestone that it includes", () => {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import * as https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LiveCluster } from "../../cluster/live";
-import { coreRef, toBase64 } from "../../core/manifest";
+import { coreRef, toBase64 } from "../../core/kubernetes/manifest";
 import * as pki from "../support/pki";
 
 describe("reading a cluster", () => {

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { createPrivateKey } from "node:crypto";
 import fc from "fast-check";
-import { readPrivateKey } from "../../core/pem";
-import { issuerProblems, readSupplied, rootProblems, servingProblems, signingProblems } from "../../core/supplied";
-import { linkerdVersion } from "../../core/version";
-import { bundleOf, readCertificates } from "../../core/x509";
+import { readPrivateKey } from "../../core/pki/pem";
+import { issuerProblems, readSupplied, rootProblems, servingProblems, signingProblems } from "../../core/pki/supplied";
+import { linkerdVersion } from "../../core/linkerd/version";
+import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { constrained, withPrivateExtension } from "../support/faults/fault";
 import * as pki from "../support/pki";
 

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { refusals } from "../../core/rotation/refusals";
 import { dependsOnPods, planStep } from "../../core/rotation/step";
 import { DAY, HOUR, SECOND } from "../../core/time";
-import { bundleOf, readCertificates, sha256 } from "../../core/x509";
+import { bundleOf, readCertificates, sha256 } from "../../core/pki/x509";
 import * as pki from "../support/pki";
 
 const START = Date.parse("2030-01-01T00:00:00Z");

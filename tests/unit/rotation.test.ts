@@ -5,7 +5,7 @@ import { proxyOf, restartCommands } from "../../core/rotation/proxies";
 import { refusals } from "../../core/rotation/refusals";
 import { dependsOnPods, planStep } from "../../core/rotation/step";
 import { DAY, HOUR } from "../../core/time";
-import { bundleOf, readCertificates, sha256 } from "../../core/x509";
+import { bundleOf, readCertificates, sha256 } from "../../core/pki/x509";
 import * as pki from "../support/pki";
 
 const now = new Date();

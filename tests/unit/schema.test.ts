@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { meshFields } from "../../core/settings";
+import { meshFields } from "../../core/args/fields";
 import { inferSchema } from "../support/schema";
 
 const COMPONENTS = [

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { cappedLifetime, lifetimeOf } from "../../core/lifetimes";
-import { structureProblems } from "../../core/structure";
+import { cappedLifetime, lifetimeOf } from "../../core/pki/lifetimes";
+import { structureProblems } from "../../core/args/structure";
 import { plaintextKeyWarnings, readConfig } from "../../stacks/config";
 import * as pki from "../support/pki";
 

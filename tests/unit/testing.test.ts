@@ -4,7 +4,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import * as tls from "@pulumi/tls";
-import { readCertificates, SERVER_AUTH } from "../../core/x509";
+import { readCertificates, SERVER_AUTH } from "../../core/pki/x509";
 import { linkerdMocks } from "../../testing";
 
 const valueOf = (output) => new Promise((resolve) => output.apply(resolve));

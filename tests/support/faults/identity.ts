@@ -1,4 +1,4 @@
-import { toBase64 } from "../../../core/manifest";
+import { toBase64 } from "../../../core/kubernetes/manifest";
 import * as pki from "../pki";
 import { constrained, type Fault, varying, withPrivateExtension } from "./fault";
 

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import * as prettier from "prettier";
 import * as YAML from "yaml";
-import { CONTROL_PLANE_DEPLOYMENTS, CONTROL_PLANE_NS_LABEL } from "../../../core/names";
+import { CONTROL_PLANE_DEPLOYMENTS, CONTROL_PLANE_NS_LABEL } from "../../../core/linkerd/names";
 import { eventually, startSandbox } from "../../../sandbox";
 import { FAULTS, installWith, VERDICTS_FILE } from ".";
 

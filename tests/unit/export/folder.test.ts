@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { mock } from "node:test";
-import { ExportFolder } from "../../../components/export/folder";
+import { ExportFolder } from "../../../components/files/export-folder";
 import { renderExport } from "../../../core/export/render";
 import { snapshot } from "../../support/folders";
 import { assertRefused, configMap, object } from "../../support/manifests";

@@ -5,7 +5,7 @@ import path from "node:path";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { collectObjects, FluxExport, Overlay, stringifyManifests } from "../../../index";
-import { peek } from "../../../components/internal/inputs";
+import { peek } from "../../../components/scope/inputs";
 import { readConfig } from "../../../stacks/config";
 import { environmentOf } from "../../../stacks/environment";
 import { linkerdMocks } from "../../../testing";

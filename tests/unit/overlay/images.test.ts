@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { imageMapSchema, overrideImages } from "../../../core/images";
-import { withImageValues } from "../../../core/images-linkerd";
-import { problemsOf } from "../../../core/validate";
-import { linkerdVersion } from "../../../core/version";
+import { imageMapSchema, overrideImages } from "../../../core/overlay/images";
+import { withImageValues } from "../../../core/linkerd/images";
+import { problemsOf } from "../../../core/args/validate";
+import { linkerdVersion } from "../../../core/linkerd/version";
 import { deployment } from "../../support/manifests";
 
 describe("image overrides", () => {

@@ -2,7 +2,7 @@ import * as assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { PROXY_INJECTOR } from "../../../core/webhooks";
+import { PROXY_INJECTOR } from "../../../core/linkerd/webhooks";
 import { createPolicies } from "../../../policies/crossguard";
 import { PACKS } from "../../../policies/packs";
 import { SETTINGS_SCHEMA } from "../../../policies/settings";

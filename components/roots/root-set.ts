@@ -1,0 +1,85 @@
+/** The inside of a `CertificateAuthorities`, for the components that issue under it. */
+import * as pulumi from "@pulumi/pulumi";
+import { RandomId } from "@pulumi/random";
+import { type Problem, when } from "../../core/problems";
+import { endingAdvice } from "../../core/rotation/next-step";
+import type { WantedTrust } from "../../core/rotation/step";
+import { withDefaultRoot } from "../../core/args/fields";
+import { rfc3339 } from "../../core/time";
+import { readCertificates } from "../../core/pki/x509";
+import type { AuthoritySetArgs } from "../args";
+import { peek } from "../scope/inputs";
+import { type DeclaredRoot, declareRoot, type Site } from "./root";
+
+export interface RootSet {
+  readonly roots: readonly DeclaredRoot[];
+  readonly signer: DeclaredRoot;
+  readonly bundlePem: pulumi.Output<string>;
+  /** For checks: it does not wait for the scope's gate. A component that makes the set reports its problems. */
+  readonly checked: Promise<WantedTrust & { problems: Problem[] }>;
+}
+
+// Kept off the component, where schema inference would take it for an output.
+const sets = new WeakMap<pulumi.Resource, RootSet>();
+
+export function rootSetOf(authorities: pulumi.Resource): RootSet {
+  return sets.get(authorities)!;
+}
+
+export function declareRootSet(site: Site, args: AuthoritySetArgs): RootSet {
+  const { scope, parent } = site;
+  const { authorities, signer: signerName } = withDefaultRoot(args);
+  // Sorted, so that reordering the config leaves the bundle's bytes, and with them the pods, alone.
+  const roots = Object.keys(authorities)
+    .sort()
+    .map((name) => declareRoot(site, name, authorities[name]!));
+  const signer = roots.find(({ name }) => name === signerName)!;
+  const abandon = (args.abandon ?? []).map((fingerprint) => fingerprint.replaceAll(":", "").toLowerCase());
+  const hasNoCluster = scope.owner === parent || scope.collected !== undefined;
+  const swap = hasNoCluster ? suddenSigner(site, signer, abandon) : [];
+
+  const checked = Promise.all([Promise.all(roots.map((root) => root.checked)), swap]).then(([found, swapped]) => {
+    const problems = found.flatMap((root) => {
+      const ending = root.problems.length === 0 && endingAdvice(root, new Date());
+      if (ending)
+        void pulumi.log.warn(`${ending} Rotate: add a new root, make it the signer, remove this one.`, parent);
+      const listed = root.certificate && abandon.includes(root.certificate.fingerprint);
+      return [
+        ...root.problems,
+        ...when(listed, `authorities.${root.name}`, "is listed in abandon: remove it from one of the two"),
+      ];
+    });
+    return { roots: found, signer: found[roots.indexOf(signer)]!, abandon, problems: [...problems, ...swapped] };
+  });
+  if (scope.owner === parent) scope.check(async () => (await checked).problems);
+
+  const bundlePem = pulumi.all(roots.map(({ certPem }) => certPem)).apply((pems) => [...new Set(pems)].join("\n"));
+  const set = { roots, signer, bundlePem, checked };
+  sets.set(parent, set);
+  return set;
+}
+
+/**
+ * With no cluster to compare against, a preview can still see that the set is established and its signer is not:
+ * the sign of a renamed or swapped root. A change to `abandon` replaces the marker, and so lifts the check once.
+ */
+async function suddenSigner({ parent, prefix }: Site, signer: DeclaredRoot, abandon: string[]): Promise<Problem[]> {
+  // The marker comes after the signer, so that a first update that is cut short can be run again.
+  const keepers = signer.checked.then(() => ({ abandon: [...abandon].sort().join() }));
+  const marker = new RandomId(`${prefix}-established`, { byteLength: 1, keepers }, { parent });
+  const [established, { certificate }] = await Promise.all([peek(marker.hex), signer.checked]);
+  return when(
+    established !== undefined && signer.generated && !certificate,
+    "signer",
+    `"${signer.name}" is a new root, and would sign before anything trusts it. If you renamed a root, undo that. ` +
+      "To rotate, add the new root first and keep the old signer. For a leaked root, list its fingerprint in abandon.",
+  );
+}
+
+export function expiryOf(certPem: pulumi.Output<string>): pulumi.Output<string> {
+  return certPem.apply((pem) => rfc3339(readCertificates(pem)[0].notAfter));
+}
+
+export function rootExpiries(kind: string, { roots }: RootSet): Record<string, pulumi.Output<string>> {
+  return Object.fromEntries(roots.map(({ name, certPem }) => [`${kind}.${name}`, expiryOf(certPem)]));
+}

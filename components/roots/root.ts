@@ -1,0 +1,147 @@
+/** One root of a set: generated or supplied, and in both cases pinned to its name. */
+import * as pulumi from "@pulumi/pulumi";
+import { RandomId } from "@pulumi/random";
+import * as tls from "@pulumi/tls";
+import { hoursBetween, ROOT_VALIDITY_HOURS } from "../../core/pki/lifetimes";
+import { readPrivateKey } from "../../core/pki/pem";
+import { type Problem, under, when } from "../../core/problems";
+import type { Root } from "../../core/rotation/step";
+import { rootProblems } from "../../core/pki/supplied";
+import { rfc3339 } from "../../core/time";
+import { type Certificate, readCertificates } from "../../core/pki/x509";
+import type { AuthorityArgs } from "../args";
+import { peek, readSuppliedInputs } from "../scope/inputs";
+import type { Scope } from "../scope/scope";
+import { untraced } from "../internal/untraced";
+
+export interface DeclaredRoot {
+  readonly name: string;
+  readonly generated: boolean;
+  /** The lifetime to count on while the certificate is unknown. */
+  readonly validityHours: number;
+  /** For checks: it does not wait for the scope's gate. */
+  readonly checked: Promise<Root & { problems: Problem[] }>;
+  readonly certPem: pulumi.Output<string>;
+  readonly privateKeyPem?: pulumi.Output<string>;
+}
+
+export interface Site {
+  readonly scope: Scope;
+  readonly parent: pulumi.Resource;
+  readonly prefix: string;
+  readonly commonName: string;
+}
+
+export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" } as const;
+
+const ROTATE = "A root never changes under its name. Put it back, and rotate: add the new root under a new name.";
+
+export function declareRoot(site: Site, name: string, args: AuthorityArgs): DeclaredRoot {
+  const root = args.certPem === undefined ? untraced(() => generate(site, name, args)) : supply(site, name, args);
+  return {
+    ...root,
+    name,
+    generated: args.certPem === undefined,
+    validityHours: args.validityHours ?? ROOT_VALIDITY_HOURS,
+    checked: root.checked.then(({ certificate, problems }) => ({
+      name,
+      certificate,
+      problems: under(`authorities.${name}`, problems),
+    })),
+  };
+}
+
+interface Source {
+  readonly checked: Promise<{ certificate?: Certificate; problems: Problem[] }>;
+  readonly certPem: pulumi.Output<string>;
+  readonly privateKeyPem?: pulumi.Output<string>;
+}
+
+/**
+ * The first certificate that was ever given under this name. The TLS provider reissues an expired root by itself, and
+ * `protect` would also block `destroy` and the last step of a rotation, so the root that counts is this copy.
+ */
+function pin({ parent, prefix }: Site, name: string, certPem: pulumi.Input<string>): pulumi.Output<string> {
+  const args = { byteLength: 1, keepers: { certPem } };
+  return new RandomId(`${prefix}-${name}-pin`, args, { parent, ignoreChanges: ["keepers"] }).keepers.apply(
+    (keepers) => keepers!.certPem!,
+  );
+}
+
+function generate(site: Site, name: string, { validityHours }: AuthorityArgs): Source {
+  const { scope, parent, prefix, commonName } = site;
+  // No later edit or default may replace any part of a root.
+  const opts = { parent, ignoreChanges: ["*"] };
+  const unique = new RandomId(`${prefix}-${name}-subject`, { byteLength: 8 }, opts);
+  const key = new tls.PrivateKey(`${prefix}-${name}-key`, P256, opts);
+  const issued = new tls.SelfSignedCert(
+    `${prefix}-${name}-cert`,
+    {
+      privateKeyPem: key.privateKeyPemPkcs8,
+      subject: { commonName, organizationalUnit: unique.hex },
+      isCaCertificate: true,
+      allowedUses: ["cert_signing", "crl_signing"],
+      validityPeriodHours: validityHours ?? ROOT_VALIDITY_HOURS,
+      earlyRenewalHours: 0,
+    },
+    opts,
+  );
+  const pinned = pin(
+    site,
+    name,
+    issued.certPem.apply((pem) => readCertificates(pem)[0].pem),
+  );
+
+  const checked = Promise.all([peek(pinned), peek(key.privateKeyPemPkcs8)]).then(([pem, keyPem]) => {
+    if (pem === undefined) return { problems: [] };
+    const [certificate] = readCertificates(pem);
+    const { notBefore, notAfter, fingerprint } = certificate;
+    const actualHours = Math.round(hoursBetween(notBefore, notAfter));
+    const problems = [
+      ...when(!keyPem || !certificate.matchesKey(readPrivateKey(keyPem).key), "", `would get a new key. ${ROTATE}`),
+      ...when(
+        validityHours !== undefined && validityHours !== actualHours,
+        "validityHours",
+        `${validityHours} would replace the root, which was issued for ${actualHours}. ${ROTATE}`,
+      ),
+      ...when(
+        new Date() > notAfter,
+        "",
+        `expired on ${rfc3339(notAfter)}. Replace it with a root of another name, and list ${fingerprint} in abandon.`,
+      ),
+    ];
+    return { certificate, problems };
+  });
+  return { checked, certPem: scope.after(pinned), privateKeyPem: pulumi.secret(key.privateKeyPemPkcs8) };
+}
+
+function supply(site: Site, name: string, args: AuthorityArgs): Source {
+  const { scope } = site;
+  const read = readSuppliedInputs(args).then(({ certificates, problems }) => ({
+    certificate: certificates?.[0],
+    problems: [...problems, ...(certificates ? rootProblems(certificates) : [])],
+  }));
+  // A faulty root is never pinned: it waits for the gate, which then rejects.
+  const sound = pulumi.output(read.then(({ problems }) => (problems.length > 0 ? scope.passed : undefined)));
+  const certPem = pulumi.unsecret(pulumi.all([args.certPem!, sound]).apply(([pem]) => readCertificates(pem)[0].pem));
+  const pinned = pin(site, name, certPem);
+
+  const checked = read.then(async ({ certificate, problems }) => {
+    const before = problems.length === 0 && certificate && (await peek(pinned));
+    const changed = before && before !== certificate.pem;
+    return {
+      certificate,
+      problems: [...problems, ...when(changed, "certPem", `is another certificate than before. ${ROTATE}`)],
+    };
+  });
+  return {
+    checked,
+    certPem: scope.after(certPem),
+    privateKeyPem: args.privateKeyPem === undefined ? undefined : suppliedKey(scope, args.privateKeyPem),
+  };
+}
+
+/** A supplied key as a PKCS#8 secret, once the checks have passed. */
+export function suppliedKey(scope: Scope, pem: pulumi.Input<string>): pulumi.Output<string> {
+  return pulumi.secret(scope.after(pem).apply((text) => readPrivateKey(text).pkcs8Pem));
+}

@@ -1,0 +1,87 @@
+/** Objects that exist already: they are reported, or under `adopt` imported. */
+import * as pulumi from "@pulumi/pulumi";
+import { describeObject, type Manifest, type ObjectRef, qualifiedName } from "../../../core/kubernetes/manifest";
+import { isManagedByPulumi, isPulumi, makerOf } from "../../../core/kubernetes/ownership";
+import type { Problem } from "../../../core/problems";
+import { earlierManagers, handingOver, leftovers, TAKEOVER_ANNOTATION } from "../../../core/kubernetes/takeover";
+import { annotated } from "./register";
+import type { ObjectSpec, Scope } from "../../scope/scope";
+
+export function alreadyExists(live: Manifest, fix = "Set adopt to true and supply its roots to take it over"): Problem {
+  return { path: describeObject(live), message: `exists already, made by ${makerOf(live)}. ${fix}.` };
+}
+
+/** Reports the object if it exists and is not ours: by the stack's mark if it would bear one, else by its manager. */
+export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean): void {
+  scope.checkCluster(async (cluster) => {
+    const live = await cluster.get(object);
+    const free = !live || (marked ? await scope.owns(live) : isManagedByPulumi(live));
+    return free ? [] : [alreadyExists(live)];
+  });
+}
+
+interface Change {
+  readonly props?: ObjectSpec;
+  readonly opts?: pulumi.CustomResourceOptions;
+}
+
+/**
+ * A change to a resource that depends on its live object. Only transforms can set options from something awaited.
+ * `object` may be left out only for a chart's children: metadata that depends on a resource arrives here as an Output.
+ */
+export function whenLive(
+  scope: Scope,
+  object: ObjectRef | undefined,
+  change: (live: Manifest, opts: pulumi.CustomResourceOptions) => Promise<Change | undefined> | Change | undefined,
+): pulumi.ResourceTransform {
+  return async ({ custom, props, opts }) => {
+    const live = custom ? await (await scope.cluster())?.get(object ?? (props as ObjectRef)) : undefined;
+    const changed = live && (await change(live, opts));
+    return changed && { props: changed.props ?? props, opts: { ...opts, ...changed.opts } };
+  };
+}
+
+/** Imports the object if it exists. Newer providers refuse to create over it, and older ones would overwrite it. */
+export function importing(scope: Scope, object?: ObjectRef): pulumi.ResourceTransform {
+  return whenLive(scope, object, (live) => ({ opts: { import: qualifiedName(live) } }));
+}
+
+/** The transforms for an object of ours; without `adopt`, a check that it is free. */
+export function claim(scope: Scope, object: ObjectSpec, adopt: boolean | undefined): pulumi.ResourceTransform[] {
+  if (!adopt) refuseExisting(scope, object, object.apiVersion === "v1");
+  const takingOver = whenLive(scope, object, (live) => handOverFields(scope, live, object));
+  return [takingOver, ...(adopt ? [importing(scope, object)] : [])];
+}
+
+async function handOverFields(scope: Scope, live: Manifest, wanted: ObjectSpec): Promise<undefined> {
+  const cluster = await scope.cluster();
+  if (pulumi.runtime.isDryRun() || !cluster?.isLive || !handingOver(live, wanted)) return;
+  await cluster.amendMetadata(live, (present) => handingOver(present, wanted));
+}
+
+/**
+ * For a chart's objects. Where an earlier manager holds fields that the chart no longer has, an annotation makes the
+ * provider update the object. It merges managers only in a real update, so its dry run would fail on those fields:
+ * in a preview the annotation is unknown, which makes it leave the dry run out.
+ */
+export function droppingLeftovers(scope: Scope): pulumi.ResourceTransform {
+  return async (args) => {
+    const wanted = args.props as ObjectSpec;
+    const cluster = await scope.cluster();
+    const live = args.custom ? await cluster?.get(wanted) : undefined;
+    if (!live) return undefined;
+    const earlier = cluster?.isLive ? earlierManagers(live, wanted) : [];
+    const dropped = earlier.flatMap((entry) => leftovers(entry, live, wanted).map((path) => ({ ...entry, path })));
+    const foreign = new Set(dropped.filter(({ manager }) => !isPulumi(manager)).map(({ path }) => path));
+    if (foreign.size > 0) {
+      scope.warn(
+        `${describeObject(live)} loses what the earlier install set and the chart does not: ${[...foreign].join(", ")}. ` +
+          "To keep a setting, add it to the chart's values.",
+      );
+    }
+    await handOverFields(scope, live, wanted);
+    const fresh = pulumi.runtime.isDryRun() ? pulumi.runtime.unknownValue : String(live.metadata.resourceVersion);
+    const mark = dropped.length > 0 ? fresh : live.metadata.annotations?.[TAKEOVER_ANNOTATION];
+    return mark ? { props: annotated(wanted, { [TAKEOVER_ANNOTATION]: mark }), opts: args.opts } : undefined;
+  };
+}

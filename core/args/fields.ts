@@ -1,0 +1,189 @@
+/** The rules for every component's args, and so for a stack's config. */
+import { lifetimeProblems } from "../pki/lifetimes";
+import { PemError, readPrivateKey } from "../pki/pem";
+import { type Problem, quote, when } from "../problems";
+import { closest, isDeferred } from "./validate";
+import { parseVersion, VERSION_ADVICE } from "../linkerd/version";
+import { FailurePolicy } from "../linkerd/webhooks";
+import { readCertificates } from "../pki/x509";
+import { z } from "../zod";
+
+/** Rules across fields. They run whenever the fields' types are right, so that one run lists as much as it can. */
+export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer<T>) => Problem[]): T {
+  return schema.superRefine((value, context) => {
+    for (const { path, message } of rules(value)) {
+      context.addIssue({ code: "custom", path: path.split(".").filter(Boolean), message, continue: true });
+    }
+  });
+}
+
+const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
+const DNS_NAME = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
+export const LABEL_NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
+const pattern = (source: string, advice: string): z.ZodString => z.string().regex(RegExp(`^${source}$`), advice);
+
+export const dnsLabel = pattern(DNS_LABEL, "use up to 63 lower-case letters, digits and inner hyphens");
+const hours = z.int().min(1).max(1_000_000);
+const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
+export const labelValue = pattern(
+  `(${LABEL_NAME})?`,
+  "use up to 63 letters, digits and inner hyphens, dots or underscores",
+);
+
+/** PEM text, which is read at once, or an Output, which is read when it arrives. */
+function pem(read: (text: string) => unknown): z.ZodType {
+  return withRules(z.unknown(), (value) => {
+    if (isDeferred(value)) return [];
+    if (value === undefined) return when(true, "", "is required: give the PEM text");
+    if (typeof value !== "string") return when(true, "", `${quote(value)} is not valid: give the PEM text`);
+    try {
+      read(value);
+      return [];
+    } catch (error) {
+      if (error instanceof PemError) return when(true, "", error.message);
+      throw error;
+    }
+  });
+}
+
+export const certificatesPem = pem(readCertificates);
+const keyPair = { certPem: certificatesPem, privateKeyPem: pem(readPrivateKey) };
+const optionalKeyPair = { certPem: keyPair.certPem.optional(), privateKeyPem: keyPair.privateKeyPem.optional() };
+
+const authority = withRules(z.strictObject({ ...optionalKeyPair, validityHours: hours.optional() }), (root) => [
+  ...when(root.privateKeyPem && !root.certPem, "certPem", "is required beside privateKeyPem: give the root itself"),
+  ...when(root.certPem && root.validityHours, "validityHours", "applies only to a generated root: remove it"),
+]);
+
+export const DEFAULT_ROOT = "initial";
+
+export const authoritySetFields = {
+  // YAML reads `initial:` with nothing after it as null.
+  authorities: z.record(dnsLabel, authority.nullable()).optional(),
+  signer: z.string().optional(),
+  abandon: z.array(pattern("(:?[0-9a-fA-F]{2}){32}", "use the root's SHA-256 fingerprint, 64 hex digits")).optional(),
+};
+
+interface AuthoritySet<Root> {
+  readonly authorities?: Readonly<Record<string, Root | null>>;
+  readonly signer?: string;
+}
+
+export function authoritySetProblems({ authorities, signer }: AuthoritySet<unknown>): Problem[] {
+  const names = authorities ? Object.keys(authorities) : [DEFAULT_ROOT];
+  if (names.length === 0) return when(true, "authorities", `is empty: name a root, such as ${DEFAULT_ROOT}: {}`);
+  const choice = `one of ${names.join(", ")}`;
+  if (signer === undefined) return when(names.length > 1, "signer", `is required with several roots: use ${choice}`);
+  const guess = closest(signer, names);
+  const fix = guess ? `Did you mean "${guess}"?` : `Use ${choice}.`;
+  return when(!names.includes(signer), "signer", `${quote(signer)} is not in authorities. ${fix}`);
+}
+
+/** A valid set with its defaults filled in. */
+export function withDefaultRoot<Root extends object>(
+  set: AuthoritySet<Root> = {},
+): { authorities: Record<string, Partial<Root>>; signer: string } {
+  const entries = Object.entries(set.authorities ?? { [DEFAULT_ROOT]: null });
+  const authorities = Object.fromEntries(entries.map(([name, root]) => [name, root ?? {}]));
+  return { authorities, signer: set.signer ?? entries[0]?.[0] ?? DEFAULT_ROOT };
+}
+
+const authoritySet = withRules(z.strictObject(authoritySetFields), authoritySetProblems);
+const lifetime = { validityHours: hours.optional(), earlyRenewalHours: z.int().min(0).optional() };
+
+const issuer = withRules(z.strictObject({ ...lifetime, ...optionalKeyPair }), (given) => {
+  if (!given.certPem && !given.privateKeyPem) return lifetimeProblems(given, "issuer");
+  return [
+    ...when(!given.certPem, "certPem", "is required beside privateKeyPem: give the issuer's certificate"),
+    ...when(!given.privateKeyPem, "privateKeyPem", "is required beside certPem: Linkerd signs with the issuer's key"),
+    ...(["validityHours", "earlyRenewalHours"] as const).flatMap((field) =>
+      when(given[field] !== undefined, field, "applies only to a generated issuer: remove it, or remove the PEMs"),
+    ),
+  ];
+});
+
+function perWebhook<T extends z.ZodType>(
+  schema: T,
+): Record<"proxyInjector" | "spValidator" | "policyValidator", z.ZodOptional<T>> {
+  return { proxyInjector: schema.optional(), spValidator: schema.optional(), policyValidator: schema.optional() };
+}
+
+const requirement = withRules(
+  z.strictObject({
+    key: labelKey,
+    operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
+    values: z.array(labelValue).optional(),
+  }),
+  ({ operator, values = [] }) =>
+    operator.endsWith("In")
+      ? when(values.length === 0, "values", `is required with ${operator}: list at least one value`)
+      : when(values.length > 0, "values", `cannot be used with ${operator}: remove it`),
+);
+
+const selector = z.strictObject({
+  matchLabels: z.record(labelKey, labelValue).optional(),
+  matchExpressions: z.array(requirement).optional(),
+});
+
+const words = z.array(z.string()).min(1);
+const rule = z.strictObject({
+  operations: z.array(z.enum(["CREATE", "UPDATE", "DELETE", "CONNECT", "*"])).min(1),
+  apiGroups: words,
+  apiVersions: words,
+  resources: words,
+  scope: z.enum(["Namespaced", "Cluster", "*"]).optional(),
+});
+
+export const webhookFields = perWebhook(
+  z.strictObject({
+    failurePolicy: z.enum(FailurePolicy).optional(),
+    timeoutSeconds: z.int().min(1).max(30).optional(),
+    namespaceSelector: selector.optional(),
+    objectSelector: selector.optional(),
+    rules: z.array(rule).min(1).optional(),
+  }),
+);
+
+export const flag = z.boolean().optional();
+export const exemptionFields = { force: flag, retainOnDelete: flag };
+
+export const chartFields = {
+  charts: z.string().min(1).optional(),
+  chartVersion: z.string().min(1).optional(),
+  crdsChartVersion: z.string().min(1).optional(),
+  values: z.record(z.string(), z.unknown()).optional(),
+  gatewayApi: flag,
+  retainCrds: flag,
+};
+
+/** `Mesh`'s fields. The other components take theirs from here, under the same names. */
+export const meshFields = z.strictObject({
+  namespace: withRules(dnsLabel, (name) =>
+    when(
+      /^(kube-(system|public|node-lease)|default)$/.test(name),
+      "",
+      `${quote(name)} belongs to Kubernetes: give Linkerd a namespace of its own`,
+    ),
+  ).optional(),
+  createNamespace: flag,
+  trustDomain: pattern(DNS_NAME, "use a lower-case DNS name such as cluster.local").max(180).optional(),
+  linkerdVersion: withRules(z.string(VERSION_ADVICE), (text) =>
+    when(!parseVersion(text), "", `${quote(text)} is not valid: ${VERSION_ADVICE}`),
+  ).optional(),
+  highAvailability: flag,
+  trustAnchors: authoritySet.optional(),
+  webhookAuthorities: authoritySet.optional(),
+  issuer: issuer.optional(),
+  webhookCertificates: withRules(z.strictObject({ ...lifetime, ...perWebhook(z.strictObject(keyPair)) }), (given) =>
+    lifetimeProblems(given, "serving"),
+  ).optional(),
+  webhooks: z.strictObject({ enabled: flag, ...webhookFields }).optional(),
+  exemptNamespaces: z.array(dnsLabel).optional(),
+  exemption: z.strictObject(exemptionFields).optional(),
+  controlPlane: z.strictObject({ enabled: flag, ...chartFields }).optional(),
+  certManager: z.strictObject({ enabled: flag }).optional(),
+  propagationSeconds: z.int().min(0).max(86_400).optional(),
+  adopt: flag,
+});
+
+export type MeshSettings = z.infer<typeof meshFields>;

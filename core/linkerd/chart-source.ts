@@ -1,0 +1,79 @@
+import { type Problem, under, when } from "../problems";
+import { has, type LinkerdVersion } from "./version";
+
+export const CRDS_CHART = "linkerd-crds";
+export const CONTROL_PLANE_CHART = "linkerd-control-plane";
+export type ChartName = typeof CRDS_CHART | typeof CONTROL_PLANE_CHART;
+
+const UPSTREAM = "https://helm.linkerd.io";
+const OLDEST_MINOR = 14;
+
+export interface ChartSettings {
+  readonly charts?: string;
+  readonly chartVersion?: string;
+  readonly crdsChartVersion?: string;
+}
+
+/** A chart as Helm is told to find it. */
+export interface ChartSource {
+  readonly chart: string;
+  readonly version?: string;
+  readonly repositoryOpts?: { repo: string };
+}
+
+export function isFolder(charts: string | undefined): charts is string {
+  return charts !== undefined && !/^(https?|oci):\/\//.test(charts);
+}
+
+/** Patch releases after 2.14 are vendors' builds, which Linkerd's own repository does not have. */
+function isVendorBuild({ minor, patch, text }: LinkerdVersion): boolean {
+  return text.startsWith("enterprise-") || (minor > OLDEST_MINOR && patch !== undefined);
+}
+
+/** The charts of an edge build carry its number from here on. Earlier ones counted on their own. */
+const NUMBERED_BY_BUILD = { stable: "2.16", edge: "24.3.1" };
+
+function publishedVersion(name: ChartName, version: LinkerdVersion): string | undefined {
+  const { edge, patch = 10 } = version;
+  const pick = (crds: string, controlPlane: string): string => (name === CRDS_CHART ? crds : controlPlane);
+  if (isVendorBuild(version)) return undefined;
+  if (has(version, NUMBERED_BY_BUILD)) return `20${edge}`;
+  if (edge) return edge === "24.2.4" ? pick("1.9.4-edge", "1.18.10-edge") : undefined;
+  return pick("1.8.0", patch === 0 ? "1.15.0" : `1.16.${patch + 1}`);
+}
+
+/** Where to get a chart that is not in a folder. */
+export function remoteChart(name: ChartName, linkerd: LinkerdVersion, settings: ChartSettings): ChartSource {
+  const pinned = name === CRDS_CHART ? (settings.crdsChartVersion ?? settings.chartVersion) : settings.chartVersion;
+  const version = pinned ?? publishedVersion(name, linkerd);
+  const repo = (settings.charts ?? `${UPSTREAM}/${linkerd.edge ? "edge" : "stable"}`).replace(/\/+$/, "");
+  return repo.startsWith("oci://")
+    ? { chart: `${repo}/${name}`, version }
+    : { chart: name, version, repositoryOpts: { repo } };
+}
+
+export function chartSourceProblems(version: LinkerdVersion, settings: ChartSettings, path: string): Problem[] {
+  if (version.minor < OLDEST_MINOR) {
+    const fix = "Use a later one, or install the chart yourself and set Mesh's controlPlane.enabled to false.";
+    return [
+      {
+        path: "linkerdVersion",
+        message: `"${version.text}" is older than 2.14, the first whose charts this installs. ${fix}`,
+      },
+    ];
+  }
+  if (isFolder(settings.charts)) return [];
+  const unknownVersion = !settings.chartVersion && !publishedVersion(CONTROL_PLANE_CHART, version);
+  return under(path, [
+    ...when(
+      isVendorBuild(version) && !settings.charts,
+      "charts",
+      `is required: "${version.text}" is a vendor's build, so name the vendor's repository`,
+    ),
+    ...when(
+      unknownVersion,
+      "chartVersion",
+      `is required: the chart of "${version.text}" has a number of its own. Find it with \`helm search repo --versions\`.`,
+    ),
+  ]);
+}

@@ -1,0 +1,177 @@
+/** The values for Linkerd's control-plane chart. */
+import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../kubernetes/manifest";
+import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN } from "./names";
+import { type Problem, quote } from "../problems";
+import { linkerdVersion } from "./version";
+import * as webhooks from "./webhooks";
+import { sha256 } from "../pki/x509";
+
+export type Values = Record<string, unknown>;
+
+/** The part of `Mesh`'s args that reaches the chart. */
+export interface ChartInput {
+  readonly namespace?: string;
+  readonly trustDomain?: string;
+  readonly linkerdVersion?: string;
+  readonly highAvailability?: boolean;
+  readonly webhooks?: webhooks.WebhooksArgs;
+  readonly controlPlane?: { readonly values?: Values };
+}
+
+export interface Bundles {
+  readonly trustAnchorsPem: string;
+  readonly webhookCaBundlePem: string;
+}
+
+export function contextOf(given: Omit<ChartInput, "webhooks">): webhooks.WebhookContext {
+  return {
+    namespace: given.namespace ?? DEFAULT_NAMESPACE,
+    version: linkerdVersion(given.linkerdVersion),
+    highAvailability: given.highAvailability ?? false,
+  };
+}
+
+/** Each webhook of this version, with the entry that the settings give it. */
+export function webhookEntries(given: ChartInput): [webhooks.Webhook, webhooks.WebhookEntry][] {
+  const context = contextOf(given);
+  return webhooks
+    .webhooksOf(context.version)
+    .map((webhook) => [
+      webhook,
+      webhooks.webhookConfiguration(webhook, context, given.webhooks?.[webhook.id]).webhooks[0]!,
+    ]);
+}
+
+function resources(memoryRequest: string): Values {
+  return { cpu: { request: "100m" }, memory: { request: memoryRequest, limit: "250Mi" } };
+}
+
+/** The settings of the chart's `values-ha.yaml`, which a chart from a repository does not let us name. */
+const HIGH_AVAILABILITY: Values = {
+  controllerReplicas: 3,
+  enablePodAntiAffinity: true,
+  enablePodDisruptionBudget: true,
+  deploymentStrategy: { rollingUpdate: { maxUnavailable: 1, maxSurge: "25%" } },
+  proxy: { resources: resources("20Mi") },
+  controllerResources: resources("50Mi"),
+  destinationResources: resources("50Mi"),
+  heartbeatResources: resources("50Mi"),
+  identityResources: resources("10Mi"),
+  proxyInjectorResources: resources("50Mi"),
+  spValidatorResources: resources("50Mi"),
+};
+
+/** The values that users cannot override. */
+function fixedValues(given: ChartInput, bundles: Bundles): Values {
+  const entries = webhookEntries(given);
+  const perWebhook = entries.map(([webhook, { namespaceSelector, objectSelector, timeoutSeconds }]) => [
+    webhook.valuesKey,
+    {
+      externalSecret: true,
+      caBundle: bundles.webhookCaBundlePem,
+      // A selector among the values restarts the control plane when it changes, so only a chart that owns them gets it.
+      ...(given.webhooks?.enabled === false && {
+        namespaceSelector,
+        ...(objectSelector && { objectSelector }),
+        ...(timeoutSeconds && { timeoutSeconds }),
+      }),
+    },
+  ]);
+  return {
+    // From 2.12 the chart takes its namespace from the release.
+    ...(contextOf(given).version.minor < 12 && { namespace: contextOf(given).namespace, installNamespace: false }),
+    identityTrustAnchorsPEM: bundles.trustAnchorsPem,
+    identityTrustDomain: given.trustDomain ?? DEFAULT_TRUST_DOMAIN,
+    identity: { externalCA: true, issuer: { scheme: "kubernetes.io/tls" } },
+    highAvailability: given.highAvailability ?? false,
+    webhookFailurePolicy: entries[0]![1].failurePolicy,
+    ...Object.fromEntries(perWebhook),
+  };
+}
+
+/**
+ * Everything that the chart needs, and no private key. The chart would take the heartbeat's schedule from the clock;
+ * `seed` picks a stable one instead.
+ */
+export function chartValues(given: ChartInput, bundles: Bundles, seed: string): Values {
+  const minutes = parseInt(sha256(seed).slice(0, 8), 16);
+  const defaults = {
+    heartbeatSchedule: `${minutes % 60} ${Math.floor(minutes / 60) % 24} * * *`,
+    ...(given.highAvailability && HIGH_AVAILABILITY),
+  };
+  return mergeValues(mergeValues(defaults, given.controlPlane?.values ?? {}), fixedValues(given, bundles));
+}
+
+/** As Helm merges: maps by key, and anything else whole. */
+export function mergeValues(base: Values, over: Values): Values {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const below = Object.hasOwn(base, key) ? base[key] : undefined;
+    return [key, isRecord(below) && isRecord(value) ? mergeValues(below, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+/** The values that are ours, each with the arg to use instead. */
+const OWNED: Readonly<Record<string, string>> = {
+  namespace: "namespace",
+  identityTrustAnchorsPEM: "trustAnchors",
+  identityTrustDomain: "trustDomain",
+  "identity.externalCA": "trustAnchors",
+  "identity.issuer.scheme": "issuer",
+  "identity.issuer.tls": "issuer",
+  highAvailability: "highAvailability",
+  webhookFailurePolicy: "webhooks.proxyInjector.failurePolicy",
+  ...Object.fromEntries(
+    webhooks.WEBHOOKS.flatMap(({ id, valuesKey }) => [
+      ...["externalSecret", "crtPEM", "keyPEM"].map((key) => [`${valuesKey}.${key}`, "webhookCertificates"]),
+      ...["caBundle", "injectCaFrom", "injectCaFromSecret"].map((key) => [`${valuesKey}.${key}`, "webhookAuthorities"]),
+      ...["namespaceSelector", "objectSelector", "timeoutSeconds"].map((key) => [
+        `${valuesKey}.${key}`,
+        `webhooks.${id}.${key}`,
+      ]),
+    ]),
+  ),
+};
+
+/** The user's values that contradict ours, or that would publish a key in `linkerd-config`. */
+export function chartValueProblems(given: ChartInput): Problem[] {
+  const ours = {
+    namespace: contextOf(given).namespace,
+    ...fixedValues(given, { trustAnchorsPem: "", webhookCaBundlePem: "" }),
+  };
+  const judge = (value: unknown, own: unknown, path: string): Problem[] => {
+    const problem = (message: string): Problem[] => [{ path: `values.${path}`, message }];
+    if (Object.hasOwn(OWNED, path)) {
+      if (isDeepStrictEqual(value, own) || value === "") return [];
+      const current = own === undefined || own === "" ? "" : ` (${quote(own)})`;
+      return problem(`${quote(value)} contradicts what is set for you${current}. Remove it, and use ${OWNED[path]}.`);
+    }
+    if (isRecord(own) && !isRecord(value))
+      return problem(`${quote(value)} would erase settings that Linkerd needs: use a map`);
+    if (typeof value === "string" && value.includes("PRIVATE KEY-----")) {
+      return problem("holds a private key, which the chart would publish in a ConfigMap: remove it");
+    }
+    if (!isRecord(value) && !Array.isArray(value)) return [];
+    return Object.entries(value).flatMap(([key, item]) =>
+      judge(item, isRecord(own) && Object.hasOwn(own, key) ? own[key] : undefined, path ? `${path}.${key}` : key),
+    );
+  };
+  return judge(given.controlPlane?.values ?? {}, ours, "");
+}
+
+/** Webhook settings that the chart has no value for, which matters when the chart owns the configurations. */
+export function chartWebhookProblems(given: ChartInput): Problem[] {
+  const fix = "Remove it, or remove webhooks.enabled.";
+  const injectorPolicy =
+    given.webhooks?.proxyInjector?.failurePolicy ?? webhooks.defaultFailurePolicy(given.highAvailability ?? false);
+  return webhooks.WEBHOOKS.flatMap(({ id }) =>
+    Object.entries(given.webhooks?.[id] ?? {})
+      .filter(([field, value]) => {
+        if (value === undefined || field === "namespaceSelector") return false;
+        if (field === "failurePolicy") return value !== injectorPolicy;
+        return field === "rules" || id !== "proxyInjector";
+      })
+      .map(([field]) => ({ path: `webhooks.${id}.${field}`, message: `the chart has no value for this. ${fix}` })),
+  );
+}
