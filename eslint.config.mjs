@@ -2,6 +2,18 @@ import js from "@eslint/js";
 import globals from "globals";
 import tseslint from "typescript-eslint";
 
+const FOLDERS = ["core", "cluster", "components", "policies", "stacks", "testing", "sandbox", "tests", "index"];
+const PULUMI = { regex: "^@pulumi/", message: "This folder works without Pulumi." };
+const IO = { regex: "^(node:)?(fs|https?|http2|net|tls|os|child_process)(/|$)", message: "core does no I/O." };
+
+/** Lets a folder import only from itself and the folders in `allowed`, and nothing that `patterns` match. */
+function layer(folder, allowed, ...patterns) {
+  const others = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
+  const message = `${folder} may import only ${[folder, ...allowed].join(", ")}.`;
+  patterns.push({ regex: `^(\\.\\./)+(${others.join("|")})(/|$)`, message });
+  return { files: [`${folder}/**/*.ts`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+}
+
 export default tseslint.config(
   { ignores: ["dist"] },
   js.configs.recommended,
@@ -15,12 +27,12 @@ export default tseslint.config(
     ignores: ["tests/**"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
-  {
-    files: ["core/**"],
-    rules: {
-      "no-restricted-imports": ["error", { patterns: ["@pulumi/*", "node:fs*", "node:http*", "node:child_process"] }],
-    },
-  },
+  layer("core", [], PULUMI, IO),
+  layer("cluster", ["core"], PULUMI),
+  layer("components", ["core", "cluster"]),
+  layer("policies", ["core"]),
+  layer("testing", ["core"]),
+  layer("stacks", ["core", "components"]),
   { files: ["**/*.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
 );

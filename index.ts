@@ -4,7 +4,7 @@ export { CertificateAuthorities, type CertificateAuthoritiesArgs } from "./compo
 export { type ChartArgs, ControlPlane, type ControlPlaneArgs } from "./components/control-plane";
 export { type ExportSettings, FluxExport, type FluxExportArgs } from "./components/flux-export";
 export { IdentityIssuer, type IdentityIssuerArgs } from "./components/identity-issuer";
-export { collectObjects } from "./components/scope/scope";
+export { collectObjects } from "./components/targets/files";
 export { Mesh, type MeshArgs, type MeshControlPlaneArgs } from "./components/mesh";
 export { type ExemptionArgs, NamespaceExemption, type NamespaceExemptionArgs } from "./components/namespace-exemption";
 export { Overlay, type OverlayArgs } from "./components/overlay";
@@ -17,4 +17,5 @@ export type { LabelSet, OverlayChanges, ReferenceRule, Removal } from "./core/ov
 export { stringifyManifests } from "./core/overlay/write-yaml";
 export { InputError, type Problem } from "./core/problems";
 export type { LabelSelector, SelectorRequirement } from "./core/kubernetes/selectors";
-export { type AdmissionRule, FailurePolicy, type WebhookArgs, type WebhooksArgs } from "./core/linkerd/webhooks";
+export type { AdmissionRule } from "./core/linkerd/catalogue";
+export { FailurePolicy, type WebhookArgs, type WebhooksArgs } from "./core/linkerd/webhooks";

@@ -1,8 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { differsOnlyByEnforcer } from "../core/kubernetes/aks";
-import { contextOf } from "../core/linkerd/chart-values";
 import { toBase64 } from "../core/kubernetes/manifest";
-import { admissionWebhooksSchema } from "../core/args/schemas";
 import {
   type WebhookArgs,
   type WebhookConfiguration,
@@ -10,10 +8,10 @@ import {
   webhooksOf,
 } from "../core/linkerd/webhooks";
 import type { LinkerdArgs } from "./args";
-import { claim, whenLive } from "./targets/cluster/adoption";
-import { checkedArgs, checkedBundle } from "./scope/inputs";
-import { ownObject } from "./targets/cluster/register";
+import { parseArgs } from "./scope/args";
+import { checkedBundle } from "./scope/inputs";
 import { Scope } from "./scope/scope";
+import type { Adjust } from "./targets/target";
 
 export interface AdmissionWebhooksArgs extends LinkerdArgs {
   /** The roots of the webhooks' serving certificates, as PEM text and not as base64. */
@@ -35,51 +33,38 @@ export class AdmissionWebhooks extends pulumi.ComponentResource {
   readonly configurationNames: pulumi.Output<string[]>;
 
   constructor(name: string, args: AdmissionWebhooksArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    const subject = `AdmissionWebhooks "${name}"`;
-    super("linkerd:index:AdmissionWebhooks", name, checkedArgs(subject, admissionWebhooksSchema, args ?? {}), opts);
+    const { subject, inputs, settings } = parseArgs("AdmissionWebhooks", name, args);
+    super("linkerd:index:AdmissionWebhooks", name, inputs, opts);
     const scope = Scope.enter(this, subject, name, opts);
-    const context = contextOf(args);
+    const { namespace, highAvailability, linkerdVersion, adopt } = settings;
     const caBundle = checkedBundle(subject, "caBundlePem", args.caBundlePem).apply(toBase64);
 
-    const webhooks = webhooksOf(context.version);
+    const webhooks = webhooksOf(settings.version);
     for (const webhook of webhooks) {
-      const configuration = webhookConfiguration(webhook, context, args[webhook.id]);
+      const configuration = webhookConfiguration(webhook, settings, settings.webhooks[webhook.id]);
       // Only the bundle is an Output, so that a preview shows the selectors and rules while it is unknown.
       const entries = configuration.webhooks.map((entry) => ({
         ...entry,
         clientConfig: { ...entry.clientConfig, caBundle },
       }));
-      ownObject(
-        scope,
-        `${name}-${webhook.shortName}`,
-        { ...configuration, webhooks: entries },
-        {
-          parent: this,
-          dependsOn: opts.dependsOn,
-          transforms: [...claim(scope, configuration, args.adopt), toleratingEnforcer(scope, configuration)],
-        },
-      );
+      const at = { name: `${name}-${webhook.shortName}`, parent: this, dependsOn: opts.dependsOn, adopt };
+      scope.target.own({ ...configuration, webhooks: entries }, at, toleratingEnforcer(configuration));
     }
 
     this.configurationNames = pulumi.all(webhooks.map(({ configuration }) => scope.after(configuration)));
     scope.leave(this);
-    const { namespace, highAvailability, version } = context;
-    this.registerOutputs({
-      configurationNames: this.configurationNames,
-      namespace,
-      highAvailability,
-      linkerdVersion: version.text,
-    });
+    this.registerOutputs({ configurationNames: this.configurationNames, namespace, highAvailability, linkerdVersion });
   }
 }
 
 /** AKS adds terms to the selector. They are no drift to repair, though any other difference still is. */
-function toleratingEnforcer(scope: Scope, wanted: WebhookConfiguration): pulumi.ResourceTransform {
-  return whenLive(scope, wanted, (live, { ignoreChanges = [] }) => {
+function toleratingEnforcer(wanted: WebhookConfiguration): Adjust {
+  return (live) => {
     const [theirs, ours] = [live as Partial<WebhookConfiguration>, wanted].map(
       ({ webhooks }) => webhooks?.[0]?.namespaceSelector,
     );
-    if (!differsOnlyByEnforcer(theirs, ours)) return undefined;
-    return { opts: { ignoreChanges: [...ignoreChanges, "webhooks[0].namespaceSelector"] } };
-  });
+    return differsOnlyByEnforcer(theirs, ours)
+      ? { opts: { ignoreChanges: ["webhooks[0].namespaceSelector"] } }
+      : undefined;
+  };
 }

@@ -1,11 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN } from "../core/linkerd/names";
-import { certificateAuthoritiesSchema } from "../core/args/schemas";
 import { readCertificates } from "../core/pki/x509";
 import type { AuthoritySetArgs } from "./args";
-import { checkedArgs } from "./scope/inputs";
 import type { DeclaredRoot } from "./roots/root";
 import { declareRootSet, expiryOf } from "./roots/root-set";
+import { parseArgs } from "./scope/args";
 import { Scope } from "./scope/scope";
 
 export interface CertificateAuthoritiesArgs extends AuthoritySetArgs {
@@ -27,12 +25,12 @@ export class CertificateAuthorities extends pulumi.ComponentResource {
   readonly expiries: pulumi.Output<Record<string, string>>;
 
   constructor(name: string, args: CertificateAuthoritiesArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const subject = `CertificateAuthorities "${name}"`;
-    super("linkerd:index:CertificateAuthorities", name, checkedArgs(subject, certificateAuthoritiesSchema, args), opts);
+    const { subject, inputs, settings } = parseArgs("CertificateAuthorities", name, args);
+    super("linkerd:index:CertificateAuthorities", name, inputs, opts);
     const scope = Scope.enter(this, subject, name, opts);
 
-    const commonName = args.commonName ?? `root.${DEFAULT_NAMESPACE}.${DEFAULT_TRUST_DOMAIN}`;
-    const { roots, bundlePem } = declareRootSet({ scope, parent: this, prefix: name, commonName }, args);
+    const { commonName } = settings;
+    const { roots, bundlePem } = declareRootSet({ scope, parent: this, prefix: name, commonName }, settings);
     const byName = (
       value: (root: DeclaredRoot) => pulumi.Output<string> | undefined,
     ): pulumi.Output<Record<string, string>> =>

@@ -1,19 +1,18 @@
 import * as pulumi from "@pulumi/pulumi";
 import { PrivateKey } from "@pulumi/tls";
+import { problemsOf } from "../core/args/validate";
 import { isSecret } from "../core/export/layout";
 import { type RenderedExport, renderExport } from "../core/export/render";
 import { fluxExportSchema } from "../core/export/schema";
-import type { ImageOverride } from "../core/overlay/images";
 import { describeObject, type Manifest } from "../core/kubernetes/manifest";
+import type { ImageOverride } from "../core/overlay/images";
 import { stringifyManifests } from "../core/overlay/write-yaml";
 import { count, refuse, when } from "../core/problems";
-import { problemsOf } from "../core/args/validate";
 import { ExportFolder, type FolderChanges } from "./files/export-folder";
-import { type Settled, settle } from "./scope/settle";
 import { encryptWithSops } from "./files/sops";
 import { peek } from "./scope/inputs";
-import { inProject } from "./files/manifests";
-import { onRealEngine } from "./scope/provider";
+import { inProject, onRealEngine } from "./scope/provider";
+import { settle, type Settled } from "./scope/settle";
 
 /** Where an export goes, and who can read its Secrets. */
 export interface ExportSettings {

@@ -1,22 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
-import { commonNameOf, IDENTITY_INTERMEDIATE } from "../core/pki/cert-manager";
-import { anchorAlgorithmFault, authorityFault } from "../core/pki/certificate-faults";
-import { contextOf } from "../core/linkerd/chart-values";
-import { lifetimeOf } from "../core/pki/lifetimes";
+import type { Settings } from "../core/args/defaults";
 import { coreRef } from "../core/kubernetes/manifest";
 import * as names from "../core/linkerd/names";
+import { commonNameOf } from "../core/pki/cert-manager";
+import { anchorAlgorithmFault, authorityFault } from "../core/pki/certificate-faults";
+import { faultsOf, issuerProblems } from "../core/pki/supplied";
 import { type Problem, under } from "../core/problems";
 import type { WantedTrust } from "../core/rotation/step";
-import { identityIssuerSchema } from "../core/args/schemas";
-import { faultsOf, issuerProblems } from "../core/pki/supplied";
 import type { AuthoritySetArgs, IssuerArgs, IssuingArgs } from "./args";
 import { CertificateAuthorities } from "./certificate-authorities";
-import { claim } from "./targets/cluster/adoption";
-import { checkedArgs } from "./scope/inputs";
-import { CertificateSecrets } from "./certificates/secrets";
-import { ownData, requirePatches } from "./targets/cluster/register";
-import { expiryOf, rootExpiries, rootSetOf } from "./roots/root-set";
-import { guardTrustAnchors } from "./roots/guard";
+import { fillSecrets } from "./certificates/secrets";
+import type { Need } from "./certificates/source";
+import { guardRotation } from "./roots/guard";
+import { rootExpiries, rootSetOf } from "./roots/root-set";
+import { handDown, parseArgs } from "./scope/args";
 import { Scope } from "./scope/scope";
 
 export interface IdentityIssuerArgs extends IssuingArgs {
@@ -36,61 +33,42 @@ export class IdentityIssuer extends pulumi.ComponentResource {
   readonly nextStep: pulumi.Output<string>;
 
   constructor(name: string, args: IdentityIssuerArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const subject = `IdentityIssuer "${name}"`;
-    super("linkerd:index:IdentityIssuer", name, checkedArgs(subject, identityIssuerSchema, args), opts);
+    const { subject, inputs, settings } = parseArgs("IdentityIssuer", name, args);
+    super("linkerd:index:IdentityIssuer", name, inputs, opts);
     const scope = Scope.enter(this, subject, name, opts);
-    requirePatches(scope);
-    const { namespace, version } = contextOf(args);
-    const trustDomain = args.trustDomain ?? names.DEFAULT_TRUST_DOMAIN;
+    const { namespace, version, trustDomain, adopt } = settings;
+    const at = { name, parent: this, adopt };
 
-    const commonName = commonNameOf(`root.${namespace}.${trustDomain}`);
-    const anchors = rootSetOf(
-      new CertificateAuthorities(`${name}-anchors`, { ...args.trustAnchors, commonName }, { parent: this }),
-    );
-    scope.check(async () => anchorProblems(await anchors.checked, args));
-    const { annotations, nextStep } = guardTrustAnchors(scope, anchors, { ...args, namespace });
+    const roots = handDown({
+      ...settings.trustAnchors,
+      commonName: commonNameOf(names.rootName(namespace, trustDomain)),
+    });
+    const anchors = rootSetOf(new CertificateAuthorities(`${name}-anchors`, roots, { parent: this }));
+    scope.check(async () => anchorProblems(await anchors.checked, settings));
+    const { annotations, nextStep } = guardRotation(scope, "trustAnchors", anchors, settings);
 
     const labels = { [names.COMPONENT_LABEL]: "identity", [names.CONTROL_PLANE_NS_LABEL]: namespace };
     const ref = coreRef("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, namespace);
-    const configMap = { ...ref, metadata: { ...ref.metadata, labels } };
-    ownData(
-      scope,
-      `${name}-trust-roots`,
-      {
-        ...configMap,
-        data: { [names.TRUST_ROOTS_KEY]: anchors.bundlePem },
-      },
-      { parent: this, transforms: claim(scope, configMap, args.adopt) },
+    const data = { [names.TRUST_ROOTS_KEY]: anchors.bundlePem };
+    scope.target.ownData(
+      { ...ref, metadata: { ...ref.metadata, labels }, data },
+      { ...at, name: `${name}-trust-roots` },
     );
 
-    const { certPem, privateKeyPem, ...lifetime } = args.issuer ?? {};
-    const secrets = new CertificateSecrets(
-      { scope, parent: this, signer: anchors.signer },
-      {
-        name,
-        path: "issuer",
-        namespace,
-        annotations,
-        lifetime: lifetimeOf(lifetime),
-        adopt: args.adopt,
-        intermediate: args.certManager?.enabled ? IDENTITY_INTERMEDIATE : undefined,
-      },
-    );
-    const issuer = secrets.add({
+    const issuer: Need = {
       name: `${name}-issuer`,
       path: "issuer",
+      given: settings.issuer,
       secret: { name: names.ISSUER_SECRET, ...names.TLS_LAYOUT },
       labels,
       spec: { dnsName: names.issuerName(namespace, trustDomain), isCa: true },
-      supplied: certPem && privateKeyPem ? { certPem, privateKeyPem } : undefined,
       judge: (file, signer) => issuerProblems(file, version, signer),
       extraData: { [names.CA_KEY]: anchors.bundlePem },
-    });
+    };
+    const issued = fillSecrets({ scope, at, settings, signer: anchors.signer, path: "issuer", annotations }, [issuer]);
 
     this.trustAnchorsPem = anchors.bundlePem;
-    const expiries = rootExpiries("trustAnchors", anchors);
-    if (issuer) expiries.issuer = expiryOf(issuer);
-    this.expiries = pulumi.output(expiries);
+    this.expiries = pulumi.output({ ...rootExpiries("trustAnchors", anchors), ...issued });
     this.nextStep = nextStep;
     scope.leave(this);
     this.registerOutputs({ trustAnchorsPem: this.trustAnchorsPem, expiries: this.expiries, nextStep });
@@ -98,11 +76,10 @@ export class IdentityIssuer extends pulumi.ComponentResource {
 }
 
 /** What Linkerd asks of a supplied trust anchor, beyond being a CA. */
-function anchorProblems({ roots, signer }: WantedTrust, args: IdentityIssuerArgs): Problem[] {
-  const { version } = contextOf(args);
+function anchorProblems({ roots, signer }: WantedTrust, { version, trustAnchors, certManager }: Settings): Problem[] {
   return roots.flatMap(({ name, certificate }) => {
-    if (!certificate || !args.trustAnchors?.authorities?.[name]?.certPem) return [];
-    const casBelow = name === signer.name && args.certManager?.enabled ? 2 : 1;
+    if (!certificate || !trustAnchors.authorities[name]?.certPem) return [];
+    const casBelow = name === signer.name && certManager.enabled ? 2 : 1;
     const faults = [anchorAlgorithmFault(certificate, version), authorityFault(certificate, casBelow)];
     return under(`trustAnchors.authorities.${name}`, faultsOf(certificate, faults));
   });

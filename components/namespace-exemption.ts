@@ -1,8 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { EXEMPTION_LABEL, EXEMPTION_VALUE, KUBE_SYSTEM } from "../core/linkerd/names";
-import { namespaceExemptionSchema } from "../core/args/schemas";
-import { checkedArgs } from "./scope/inputs";
-import { labelNamespace } from "./namespaces/label";
+import { labelNamespace } from "./namespaces/exempt";
+import { parseArgs } from "./scope/args";
 import { Scope } from "./scope/scope";
 
 /** How the exemption's label is held. */
@@ -23,12 +21,12 @@ export class NamespaceExemption extends pulumi.ComponentResource {
   readonly namespace: pulumi.Output<string>;
 
   constructor(name: string, args: NamespaceExemptionArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const subject = `NamespaceExemption "${name}"`;
-    super("linkerd:index:NamespaceExemption", name, checkedArgs(subject, namespaceExemptionSchema, args), opts);
+    const { subject, inputs, settings } = parseArgs("NamespaceExemption", name, args);
+    super("linkerd:index:NamespaceExemption", name, inputs, opts);
     const scope = Scope.enter(this, subject, name, opts);
-    const { namespace = KUBE_SYSTEM } = args;
+    const { namespace, ...held } = settings;
 
-    labelNamespace(scope, this, name, namespace, { [EXEMPTION_LABEL]: EXEMPTION_VALUE }, args);
+    labelNamespace(scope, namespace, held, { name, parent: this });
 
     this.namespace = scope.after(namespace);
     scope.leave(this);

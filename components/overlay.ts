@@ -1,16 +1,15 @@
+import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { ImageOverride } from "../core/overlay/images";
+import { structureProblems } from "../core/args/structure";
+import { problemsOf } from "../core/args/validate";
 import { describeObject, type Manifest } from "../core/kubernetes/manifest";
 import { applyOverlay } from "../core/overlay/apply";
-import { clusterScopedKinds, definedKind, kindOf } from "../core/overlay/kinds";
+import type { ImageOverride } from "../core/overlay/images";
 import { YAML_LIMITS } from "../core/overlay/read-yaml";
 import { overlaySchema } from "../core/overlay/schema";
 import type { LabelSet, OverlayChanges, ReferenceRule, Removal } from "../core/overlay/types";
-import { type Problem, refuse } from "../core/problems";
-import { structureProblems } from "../core/args/structure";
-import { problemsOf } from "../core/args/validate";
+import { type Problem, refuse, when } from "../core/problems";
 import { readManifestFiles } from "./files/manifests";
-import { Deployer, unknownCoreKinds } from "./targets/cluster/manifests";
 import { Scope } from "./scope/scope";
 
 // These lists' entries are typed as Inputs only because Pulumi's Go generator leaves out the type of an entry in a plain
@@ -54,22 +53,8 @@ export class Overlay extends pulumi.ComponentResource {
     const scope = Scope.enter(this, subject, name, opts);
     for (const message of warnings) scope.warn(message);
 
-    if (scope.collected) setDefaultNamespace(objects, args.clusterScopedKinds);
-
-    const skippable = new Set(args.skipIfNotServed);
-    const isOptional = (object: Manifest): boolean => skippable.has(kindOf(object)) && !scope.collected;
-    const deployer = new Deployer(scope, this, name);
-    deployer.deploy(objects.filter((object) => !isOptional(object)));
-
-    let absent = new Set<Manifest>();
-    scope.check(async () => {
-      absent = await unserved(scope, objects);
-      deployer.deploy(objects.filter((object) => isOptional(object) && !absent.has(object)));
-      return [...absent].flatMap((object) => reportUnserved(scope, object, isOptional(object)));
-    });
-
-    const deployed = (): string[] => objects.filter((object) => !absent.has(object)).map(describeObject);
-    this.objects = pulumi.output(scope.passed.then(deployed));
+    const delivered = scope.target.deliver(objects, args, { name, parent: this });
+    this.objects = pulumi.output(delivered.then((all) => all.map(describeObject)));
     scope.leave(this);
     this.registerOutputs({ objects: this.objects });
   }
@@ -86,27 +71,13 @@ export function objectsOf(subject: string, args: OverlayArgs, warn: (message: st
   return objects;
 }
 
-/** Pulumi puts an object with no namespace into `default`. Flux refuses it. */
-function setDefaultNamespace(objects: readonly Manifest[], extraKinds?: readonly string[]): void {
-  const clusterScoped = clusterScopedKinds(objects, extraKinds);
-  for (const object of objects) if (!clusterScoped.has(kindOf(object))) object.metadata.namespace ||= "default";
-}
-
-/** The objects whose kind neither the cluster nor the overlay itself defines. */
-async function unserved(scope: Scope, objects: readonly Manifest[]): Promise<Set<Manifest>> {
-  const cluster = await scope.cluster();
-  if (!cluster) return new Set();
-  const defined = new Set(objects.map(definedKind));
-  const others = objects.filter((object) => !defined.has(kindOf(object)));
-  const served = await Promise.all(others.map(({ apiVersion, kind }) => cluster.serves(apiVersion, kind)));
-  return new Set(others.filter((_, index) => !served[index]));
-}
-
-function reportUnserved(scope: Scope, object: Manifest, optional: boolean): Problem[] {
-  const path = describeObject(object);
-  const cause = `the cluster does not serve ${object.kind} in ${object.apiVersion}`;
-  if (optional) scope.warn(`${path} is left out: ${cause}. Install its CRD, and the next update adds it.`);
-  else if (scope.awaitsDependencies) scope.warn(`${path} will fail unless this update installs its CRD: ${cause}.`);
-  else return [{ path, message: `${cause}. Install its CRD, or list ${kindOf(object)} in skipIfNotServed.` }];
-  return [];
+/** The provider has a class for every kind of the core group, and takes no other under `v1`. */
+function unknownCoreKinds(objects: readonly Manifest[]): Problem[] {
+  return objects.flatMap((object) =>
+    when(
+      object.apiVersion === "v1" && !Object.hasOwn(k8s.core.v1, object.kind),
+      describeObject(object),
+      "v1 has no such kind. Correct its kind or apiVersion.",
+    ),
+  );
 }

@@ -1,28 +1,20 @@
 import * as pulumi from "@pulumi/pulumi";
-import { commonNameOf, WEBHOOK_INTERMEDIATE } from "../core/pki/cert-manager";
-import { contextOf } from "../core/linkerd/chart-values";
-import { lifetimeOf } from "../core/pki/lifetimes";
+import { inheritedCertificates } from "../cluster/rotation";
 import { toBase64 } from "../core/kubernetes/manifest";
-import { FORCE, isManagedByPulumi } from "../core/kubernetes/ownership";
-import { webhookCertificatesSchema } from "../core/args/schemas";
+import { isManagedByPulumi } from "../core/kubernetes/ownership";
+import type { Webhook } from "../core/linkerd/catalogue";
+import { configurationRef, dnsName, entryName, labelsOf, secretOf, webhooksOf } from "../core/linkerd/webhooks";
+import { commonNameOf } from "../core/pki/cert-manager";
 import { servingProblems } from "../core/pki/supplied";
-import {
-  configurationRef,
-  dnsName,
-  entryName,
-  labelsOf,
-  secretOf,
-  type Webhook,
-  webhooksOf,
-} from "../core/linkerd/webhooks";
 import type { AuthoritySetArgs, IssuingArgs, ServingCertificatesArgs } from "./args";
 import { CertificateAuthorities } from "./certificate-authorities";
-import { CertificateSecrets } from "./certificates/secrets";
-import { checkedArgs } from "./scope/inputs";
-import { annotated, patchObject, requirePatches } from "./targets/cluster/register";
-import { expiryOf, rootExpiries, rootSetOf } from "./roots/root-set";
-import { guardWebhookAuthorities, inheritedCertificates } from "./roots/guard";
+import { fillSecrets } from "./certificates/secrets";
+import type { Need } from "./certificates/source";
+import { guardRotation } from "./roots/guard";
+import { rootExpiries, rootSetOf } from "./roots/root-set";
+import { handDown, parseArgs } from "./scope/args";
 import { Scope } from "./scope/scope";
+import { annotated } from "./targets/objects";
 
 export interface WebhookCertificatesArgs extends IssuingArgs {
   /** The roots that the API server trusts for the webhooks. Default: one generated root, apart from the trust anchors. */
@@ -40,53 +32,41 @@ export class WebhookCertificates extends pulumi.ComponentResource {
   readonly nextStep: pulumi.Output<string>;
 
   constructor(name: string, args: WebhookCertificatesArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const subject = `WebhookCertificates "${name}"`;
-    super("linkerd:index:WebhookCertificates", name, checkedArgs(subject, webhookCertificatesSchema, args), opts);
+    const { subject, inputs, settings } = parseArgs("WebhookCertificates", name, args);
+    super("linkerd:index:WebhookCertificates", name, inputs, opts);
     const scope = Scope.enter(this, subject, name, opts);
-    requirePatches(scope);
-    const { namespace, version } = contextOf(args);
+    const { namespace, version, adopt } = settings;
     const webhooks = webhooksOf(version);
 
-    const commonName = commonNameOf(`webhooks.${namespace}`);
-    const authorities = rootSetOf(
-      new CertificateAuthorities(`${name}-authorities`, { ...args.webhookAuthorities, commonName }, { parent: this }),
-    );
-    const settings = { ...args, namespace, version, webhooks };
-    const { annotations, nextStep } = guardWebhookAuthorities(scope, authorities, settings);
+    const roots = handDown({ ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) });
+    const authorities = rootSetOf(new CertificateAuthorities(`${name}-authorities`, roots, { parent: this }));
+    const { annotations, nextStep } = guardRotation(scope, "webhookAuthorities", authorities, settings);
     const inherited = scope.passed.then(async () =>
-      (await inheritedCertificates(await scope.cluster(), settings)).map(({ pem }) => pem),
+      (await inheritedCertificates(await scope.target.cluster(), settings)).map(({ pem }) => pem),
     );
     this.caBundlePem = pulumi.all([authorities.bundlePem, inherited]).apply((pems) => pems.flat().join("\n"));
 
-    const secrets = new CertificateSecrets(
-      { scope, parent: this, signer: authorities.signer },
-      {
-        name,
-        path: "webhookCertificates",
-        namespace,
-        annotations,
-        lifetime: lifetimeOf(args.webhookCertificates),
-        adopt: args.adopt,
-        intermediate: args.certManager?.enabled ? WEBHOOK_INTERMEDIATE : undefined,
-        after: args.adopt ? handOver(scope, this, name, webhooks) : undefined,
-      },
-    );
-    const expiries = rootExpiries("webhookAuthorities", authorities);
-    for (const webhook of webhooks) {
-      const host = dnsName(webhook, namespace);
-      const certPem = secrets.add({
-        name: `${name}-${webhook.shortName}`,
-        path: `webhookCertificates.${webhook.id}`,
-        secret: secretOf(webhook, version),
-        labels: labelsOf(webhook, version, namespace),
-        spec: { dnsName: host, isCa: false },
-        supplied: args.webhookCertificates?.[webhook.id],
-        judge: (file, signer) => servingProblems(file, host, signer),
-      });
-      if (certPem) expiries[`webhookCertificates.${webhook.id}`] = expiryOf(certPem);
-    }
+    const needs = webhooks.map((webhook): Need => ({
+      name: `${name}-${webhook.shortName}`,
+      path: `webhookCertificates.${webhook.id}`,
+      given: settings.webhookCertificates[webhook.id],
+      secret: secretOf(webhook, version),
+      labels: labelsOf(webhook, version, namespace),
+      spec: { dnsName: dnsName(webhook, namespace), isCa: false },
+      judge: (file, signer) => servingProblems(file, dnsName(webhook, namespace), signer),
+    }));
+    const after = adopt ? handOver(scope, this, name, webhooks) : undefined;
+    const issuing = {
+      scope,
+      at: { name, parent: this, adopt },
+      settings,
+      signer: authorities.signer,
+      annotations,
+      after,
+    };
+    const issued = fillSecrets({ ...issuing, path: "webhookCertificates" }, needs);
 
-    this.expiries = pulumi.output(expiries);
+    this.expiries = pulumi.output({ ...rootExpiries("webhookAuthorities", authorities), ...issued });
     this.nextStep = pulumi
       .all([nextStep, inherited])
       .apply(([step, old]) => (old.length > 0 ? `${step} ${DROP_INHERITED}` : step));
@@ -106,15 +86,16 @@ async function handOver(
   webhooks: readonly Webhook[],
 ): Promise<pulumi.Resource[]> {
   await scope.passed;
-  const cluster = await scope.cluster();
+  const cluster = await scope.target.cluster();
   const patches = webhooks.map(async (webhook) => {
     const ref = configurationRef(webhook);
     const live = await cluster?.get(ref);
     if (!live || (isManagedByPulumi(live) && !live.metadata.annotations?.[HANDOVER_ANNOTATION])) return [];
     const entry = { name: entryName(webhook), clientConfig: { caBundle: parent.caBundlePem.apply(toBase64) } };
-    const fields = annotated({ ...ref, webhooks: [entry] }, { ...FORCE, [HANDOVER_ANNOTATION]: "true" });
+    const fields = annotated({ ...ref, webhooks: [entry] }, { [HANDOVER_ANNOTATION]: "true" });
     // Retained, because deleting a patch whose target has gone brings the target back.
-    return patchObject(scope, `${name}-${webhook.shortName}-handover`, fields, { parent, retainOnDelete: true });
+    const retained = { force: true, retainOnDelete: true };
+    return scope.target.patch(fields, { name: `${name}-${webhook.shortName}-handover`, parent, ...retained });
   });
   return (await Promise.all(patches)).flat();
 }

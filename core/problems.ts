@@ -1,3 +1,5 @@
+import { markAsRunError } from "./sdk-internals";
+
 /** One thing wrong with the user's input. The message gives the value and the fix, and never key material. */
 export interface Problem {
   readonly path: string;
@@ -6,8 +8,7 @@ export interface Problem {
 
 /** Input that was refused, with everything that is wrong with it. */
 export class InputError extends Error {
-  /** Makes Pulumi print the message without a stack trace, as it does for its own `RunError`. */
-  readonly __pulumiRunError = true;
+  declare readonly __pulumiRunError: true;
 
   constructor(
     subject: string,
@@ -16,9 +17,7 @@ export class InputError extends Error {
     const lines = problems.map(({ path, message }) => `  - ${path}: ${message.replaceAll("\n", "\n      ")}`);
     super([`${subject}: ${count(problems.length, "problem")}`, ...lines].join("\n"));
     this.name = "InputError";
-    // Pulumi would put `error serializing property` before the message, once for every input that waited for the check.
-    const { message } = this;
-    Object.defineProperty(this, "message", { get: () => message, set() {} });
+    markAsRunError(this);
   }
 }
 

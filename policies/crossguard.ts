@@ -5,21 +5,15 @@
  * the first enabled policy, the lead, reads each resource for all of them. The others show the SDK a validator only
  * while they have findings to hand in, and so each finding still carries its own policy's name and configured level.
  */
-import type {
-  EnforcementLevel,
-  ReportViolation,
-  ResourceValidation,
-  ResourceValidationPolicy,
-  StackValidation,
-  StackValidationPolicy,
-} from "@pulumi/policy";
+import type * as sdk from "@pulumi/policy";
 import { hintUrl } from "../core/linkerd/hints";
+import { validatingWhile } from "../core/sdk-internals";
 import { type Host, Review, type RuleFinding } from "./review";
 import type { Rule } from "./rule";
 import { configProblems, DEFAULT_SETTINGS, SETTINGS_POLICY, SETTINGS_SCHEMA } from "./settings";
 
-export type Entry = readonly [rule: Rule, level: EnforcementLevel];
-export type Policy = ResourceValidationPolicy & Partial<StackValidationPolicy>;
+export type Entry = readonly [rule: Rule, level: sdk.EnforcementLevel];
+export type Policy = sdk.ResourceValidationPolicy & Partial<sdk.StackValidationPolicy>;
 
 const UNCHECKED_POLICY = "unchecked";
 const WHOLE_STACK = "";
@@ -54,7 +48,7 @@ export function createPolicies(entries: readonly Entry[], host: Host): Policy[] 
     during: string,
     config: () => object,
     find: () => RuleFinding[],
-    report: ReportViolation,
+    report: sdk.ReportViolation,
   ): void {
     if (!enabled.includes(name)) {
       enabled.push(name);
@@ -73,24 +67,14 @@ export function createPolicies(entries: readonly Entry[], host: Host): Policy[] 
     for (const item of mine) if (item.during === during) report(wording(item.finding), item.finding.urn);
   }
 
-  function policy(name: string, description: string, enforcementLevel: EnforcementLevel): Policy {
+  function policy(name: string, description: string, enforcementLevel: sdk.EnforcementLevel): Policy {
     const isNeeded = (): boolean => name === enabled[0] || waiting.has(name) || !enabled.includes(name);
-    const onResource: ResourceValidation = (args, report) =>
+    const onResource: sdk.ResourceValidation = (args, report) =>
       run(name, args.urn, args.getConfig, () => review.resource(args), report);
-    const onStack: StackValidation = (args, report) =>
+    const onStack: sdk.StackValidation = (args, report) =>
       run(name, WHOLE_STACK, args.getConfig, () => review.stack(args.resources), report);
-    return {
-      name,
-      description,
-      enforcementLevel,
-      ...(name === SETTINGS_POLICY && { configSchema: SETTINGS_SCHEMA }),
-      get validateResource(): ResourceValidation[] {
-        return isNeeded() ? [onResource] : [];
-      },
-      get validateStack(): StackValidation | undefined {
-        return isNeeded() ? onStack : undefined;
-      },
-    };
+    const config = name === SETTINGS_POLICY && { configSchema: SETTINGS_SCHEMA };
+    return validatingWhile(isNeeded, { name, description, enforcementLevel, ...config }, onResource, onStack);
   }
 
   return [

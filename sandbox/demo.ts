@@ -2,15 +2,8 @@
 import { DEFAULT_NAMESPACE } from "../core/linkerd/names";
 import { SANDBOX_CHART_VALUES } from "./cluster/network";
 import { runCommand } from "./command";
-import { type DemoOptions, USAGE, parseOptions } from "./demo/options";
-import {
-  type Outputs,
-  type State,
-  describeAdmission,
-  describeChecks,
-  describeExpiries,
-  describeObjects,
-} from "./demo/report";
+import { type DemoOptions, parseOptions } from "./demo/options";
+import * as report from "./demo/report";
 import { eventually } from "./eventually";
 import { exitStatus } from "./processes";
 import { PACKS, repoStack } from "./project";
@@ -48,24 +41,19 @@ async function admitPod(sandbox: Sandbox): Promise<string[]> {
     if (!injected || !pod) throw new Error(`A pod got no proxy: ${message || "the injector was not reached"}`);
     return pod;
   });
-  return describeAdmission(pod, sandbox.webhooks.usingRealInjector);
+  return report.describeAdmission(pod, sandbox.webhooks.usingRealInjector);
 }
 
 /** Returns whether no check failed. */
 async function check(sandbox: Sandbox, namespace: string): Promise<boolean> {
   const cli = process.env.LINKERD_CLI || onPath("linkerd");
   const checks = cli ? await sandbox.linkerdCheck({ cli, namespace }) : undefined;
-  section("linkerd check", checks ? describeChecks(checks) : ["Not run: linkerd is not on PATH."]);
+  section("linkerd check", checks ? report.describeChecks(checks) : ["Not run: linkerd is not on PATH."]);
   return !checks?.some(({ result }) => result === "error");
 }
 
 runCommand(async (command) => {
-  const options = parseOptions(process.argv.slice(2), process.env.INIT_CWD ?? process.cwd());
-  if (options.help) {
-    console.log(USAGE);
-    return 0;
-  }
-
+  const options = parseOptions();
   console.log("Starting a throwaway cluster: etcd, kube-apiserver and kube-controller-manager on loopback.");
   const sandbox = await startSandbox();
   command.defer(sandbox.stop);
@@ -75,13 +63,13 @@ runCommand(async (command) => {
   await deploy(sandbox, stack);
 
   const namespace = stack.setting<string>("namespace") ?? DEFAULT_NAMESPACE;
-  const [state, outputs] = await Promise.all([stack.exportState<State>(), stack.outputs<Outputs>()]);
-  section("Deployed", describeObjects(state));
+  const [state, outputs] = await Promise.all([stack.exportState<report.State>(), stack.outputs<report.Outputs>()]);
+  section("Deployed", report.describeObjects(state));
   if (!options.charts) {
     section("Left out", ["Linkerd's control plane. To include it: npm start -- --charts <folder or repository URL>"]);
     await sandbox.webhooks.addServices(namespace);
   }
-  section("Certificates", describeExpiries(outputs.expiries, new Date()));
+  section("Certificates", report.describeExpiries(outputs.expiries, new Date()));
   section("Next step", outputs.nextStep.split("\n"));
   section("Admission", await admitPod(sandbox));
   return !options.charts || (await check(sandbox, namespace)) ? 0 : 1;

@@ -1,12 +1,6 @@
-export type { Admission, PodOverrides } from "./cluster/admit";
-export { type Api, ApiError } from "./cluster/api";
 export { SANDBOX_CHART_VALUES } from "./cluster/network";
 export { eventually } from "./eventually";
-export type { Check, CheckOptions } from "./linkerd-check";
 export { ROOT } from "./paths";
-export type { RunOptions, RunResult } from "./processes";
-export { PACKS, type StackOptions, createStack, repoStack } from "./project";
+export { createStack, PACKS, repoStack } from "./project";
 export { type Sandbox, type SandboxOptions, startSandbox } from "./sandbox";
-export type { Stack } from "./stack";
-export { type ToolName, ensureToolchain, tofuPluginDir, tool } from "./toolchain";
-export type { WebhookCall } from "./webhooks/stand-in";
+export { ensureToolchain, tofuPluginDir, tool } from "./toolchain";

@@ -9,12 +9,7 @@ export const PASSPHRASE = "sandbox";
 /** A salt that Pulumi made for that passphrase. While a stack file has one, Pulumi has no reason to rewrite it. */
 export const SALT = "v1:acHLctUQ820=:v1:7FpphYUrMqXiSPRz:9nnuxfhRRdn/Y4mi+sj68ibApH5wyw==";
 
-export interface StackFile {
-  readonly stack: string;
-  readonly file: string;
-}
-
-export function stackFiles(dir: string = STACKS_DIR): StackFile[] {
+export function stackFiles(dir: string = STACKS_DIR): { stack: string; file: string }[] {
   return (fs.existsSync(dir) ? fs.readdirSync(dir) : []).flatMap((name) => {
     const stack = /^Pulumi\.(.+)\.yaml$/.exec(name)?.[1];
     return stack ? [{ stack, file: path.join(dir, name) }] : [];

@@ -1,16 +1,16 @@
 /** The stack's config: `Mesh`'s args, and the keys that only a stack has. */
+import { z } from "zod";
 import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
 import type { PlainOverlayArgs } from "../components/overlay";
+import { meshFields, withRules } from "../core/args/fields";
+import { meshProblems } from "../core/args/schemas";
+import { structureProblems } from "../core/args/structure";
+import { problemsOf } from "../core/args/validate";
 import { exportSchema } from "../core/export/schema";
 import { type ImageChange, imageMapSchema } from "../core/overlay/images";
 import { overlaySchema } from "../core/overlay/schema";
 import { type Problem, refuse, when } from "../core/problems";
-import { meshProblems } from "../core/args/schemas";
-import { meshFields, withRules } from "../core/args/fields";
-import { structureProblems } from "../core/args/structure";
-import { problemsOf } from "../core/args/validate";
-import { z } from "../core/zod";
 
 export interface StackConfig extends MeshArgs {
   /** The kubeconfig context of this stack's cluster. Only a stack with `export` does without. */

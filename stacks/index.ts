@@ -2,19 +2,17 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { FluxExport } from "../components/flux-export";
-import { collectObjects } from "../components/scope/scope";
 import { Mesh } from "../components/mesh";
 import { Overlay } from "../components/overlay";
+import { collectObjects } from "../components/targets/files/index";
+import { secretConfigKeys } from "../core/sdk-internals";
 import { plaintextKeyWarnings, readConfig } from "./config";
 import { environmentOf } from "./environment";
 import { offlineProvider, requireNoLiveObjects } from "./export";
 
-// The SDK records thousands of stack traces that it never shows, and looks up each frame in its own source maps.
-delete (Error as Partial<ErrorConstructor>).prepareStackTrace;
-
 const warn = (message: string): void => void pulumi.log.warn(message);
 const all = pulumi.runtime.allConfig();
-plaintextKeyWarnings(all, JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]")).forEach(warn);
+plaintextKeyWarnings(all, secretConfigKeys(process.env)).forEach(warn);
 const config = readConfig(pulumi.getProject(), pulumi.getStack(), all);
 const { images, ...args } = environmentOf(config, warn);
 

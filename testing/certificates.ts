@@ -1,13 +1,10 @@
 /** Making X.509 certificates and requests from Node's own keys. */
-import "reflect-metadata";
+import * as x509 from "@peculiar/x509";
 import { createPublicKey, type KeyObject, randomBytes, webcrypto } from "node:crypto";
-import type * as X509 from "@peculiar/x509" with { "resolution-mode": "import" };
+import "reflect-metadata";
 import { keyAlgorithmOf } from "../core/pki/x509";
 
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- Node can require an ES module; tsc cannot say so.
-const x509 = require("@peculiar/x509") as typeof X509;
-
-export type KeyUsage = keyof typeof X509.KeyUsageFlags;
+export type KeyUsage = keyof typeof x509.KeyUsageFlags;
 
 /** A distinguished name: text such as `CN=root`, or attributes in order. */
 export type Subject = string | Record<string, string[]>[];
@@ -89,7 +86,7 @@ export function readRequest(pem: string): Holder {
   };
 }
 
-function altNameExtensions({ altNames }: Holder): X509.Extension[] {
+function altNameExtensions({ altNames }: Holder): x509.Extension[] {
   return altNames.length ? [new x509.SubjectAlternativeNameExtension([...altNames])] : [];
 }
 

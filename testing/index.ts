@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { isRecord } from "../core/kubernetes/manifest";
+import { pendingRegistrations } from "../core/sdk-internals";
 import { certRequest, locallySignedCert, privateKey, selfSignedCert } from "./tls";
 
 /** A resource as the program registered it. */
@@ -47,8 +48,7 @@ export function linkerdMocks(own: Partial<pulumi.runtime.Mocks> = {}): LinkerdMo
       return { id: args.id || `${name}-id`, state: { ...args.inputs, ...(await simulate?.(inputs as never)) } };
     },
     call: (args) => (own.call ? own.call(args) : args.inputs),
-    // The SDK has no public way to wait for registrations without also disconnecting the mocks.
-    settled: () => (pulumi.runtime as unknown as { waitForRPCs(): Promise<void> }).waitForRPCs(),
+    settled: () => pendingRegistrations(pulumi.runtime),
   };
 }
 

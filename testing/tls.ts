@@ -2,31 +2,9 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
 import type * as pulumi from "@pulumi/pulumi";
 import type * as tls from "@pulumi/tls";
+import { EXTENDED_USAGES, KEY_USAGES } from "../core/pki/tls-uses";
 import { HOUR, later, rfc3339 } from "../core/time";
-import { ANY_EXTENDED_USAGE, CLIENT_AUTH, SERVER_AUTH } from "../core/pki/x509";
 import { type Holder, type KeyUsage, makeCertificate, makeRequest, readRequest, type Signer } from "./certificates";
-
-const KEY_USAGES: Readonly<Record<string, KeyUsage>> = {
-  cert_signing: "keyCertSign",
-  content_commitment: "nonRepudiation",
-  crl_signing: "cRLSign",
-  data_encipherment: "dataEncipherment",
-  decipher_only: "decipherOnly",
-  digital_signature: "digitalSignature",
-  encipher_only: "encipherOnly",
-  key_agreement: "keyAgreement",
-  key_encipherment: "keyEncipherment",
-};
-
-const EXTENDED_USAGES: Readonly<Record<string, string>> = {
-  any_extended: ANY_EXTENDED_USAGE,
-  client_auth: CLIENT_AUTH,
-  code_signing: "1.3.6.1.5.5.7.3.3",
-  email_protection: "1.3.6.1.5.5.7.3.4",
-  ocsp_signing: "1.3.6.1.5.5.7.3.9",
-  server_auth: SERVER_AUTH,
-  timestamping: "1.3.6.1.5.5.7.3.8",
-};
 
 /** In the order in which the provider writes them. */
 const ATTRIBUTES = {
@@ -105,7 +83,7 @@ async function certificate(holder: Holder, args: CertificateArgs, signer: Signer
     isCa: isCaCertificate,
     // The provider, too, writes no limit for 0.
     pathLength: isCaCertificate && (args.maxPathLength ?? 0) > 0 ? args.maxPathLength : undefined,
-    keyUsages: allowedUses.flatMap((use) => KEY_USAGES[use] ?? []),
+    keyUsages: allowedUses.flatMap((use) => (KEY_USAGES[use] as KeyUsage | undefined) ?? []),
     extendedKeyUsages: allowedUses.flatMap((use) => EXTENDED_USAGES[use] ?? []),
   };
   return {

@@ -1,31 +1,39 @@
-/** Certificates below a root: generated or supplied. */
+/** Certificates that `@pulumi/tls` issues under the signer, and renews in any update. */
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { type CertificateSpec, commonNameOf } from "../../core/pki/cert-manager";
 import { cappedLifetime, hoursBetween, type Lifetime } from "../../core/pki/lifetimes";
-import { EXPIRY_WARNING_DAYS } from "../../core/linkerd/names";
-import { type Problem, under } from "../../core/problems";
-import { DAY, describeDuration, HOUR, later, rfc3339 } from "../../core/time";
-import { bundleOf, type Certificate, readCertificates } from "../../core/pki/x509";
-import type { KeyPairArgs } from "../args";
-import { readSuppliedInputs } from "../scope/inputs";
-import { type DeclaredRoot, P256, suppliedKey } from "../roots/root";
-import type { Scope } from "../scope/scope";
+import { signingProblems } from "../../core/pki/supplied";
+import { bundleOf, readCertificates } from "../../core/pki/x509";
+import { under } from "../../core/problems";
+import { describeDuration, HOUR } from "../../core/time";
+import { P256 } from "../roots/root";
+import { type CertificateSource, declareSecret, type Issuing, type KeyPair, type Need } from "./source";
 
-export interface KeyPair {
-  readonly certPem: pulumi.Output<string>;
-  readonly privateKeyPem: pulumi.Output<string>;
+export function generated(issuing: Issuing): CertificateSource {
+  let lifetime: Promise<Lifetime> | undefined;
+  return {
+    serves: () => true,
+    fill(need) {
+      requireSigning(issuing, need);
+      const pair = generatedPair(issuing, need.name, need.spec, (lifetime ??= lifetimeUnder(issuing)));
+      declareSecret(issuing, need, pair);
+      return pair.certPem;
+    },
+  };
 }
 
-/** Who issues, and where the resources go. */
-export interface Issuing {
-  readonly scope: Scope;
-  readonly parent: pulumi.Resource;
-  readonly signer: DeclaredRoot;
+/** Refuses a supplied root that may not sign for this name. */
+export function requireSigning({ scope, signer }: Issuing, { path, spec }: Need): void {
+  scope.check(async () => {
+    const { certificate } = await signer.checked;
+    return certificate && !signer.generated ? under(path, signingProblems(certificate, spec.dnsName)) : [];
+  });
 }
 
-/** The lifetime to ask for, so that the certificate ends before its root. `path` names it in the warning. */
-export async function lifetimeUnder({ scope, signer }: Issuing, path: string, wanted: Lifetime): Promise<Lifetime> {
+/** The lifetime to ask for, so that the certificate ends before its root. */
+async function lifetimeUnder({ scope, signer, settings, path }: Issuing): Promise<Lifetime> {
+  const wanted: Lifetime = settings[path];
   const { certificate, problems } = await signer.checked;
   // A root that is still to be made will be a little older than its certificates.
   const hoursLeft = certificate ? hoursBetween(new Date(), certificate.notAfter) : signer.validityHours;
@@ -40,7 +48,7 @@ export async function lifetimeUnder({ scope, signer }: Issuing, path: string, wa
 }
 
 export function generatedPair(
-  { parent, signer }: Issuing,
+  { at: { parent }, signer }: Issuing,
   name: string,
   { dnsName, isCa }: CertificateSpec,
   lifetime: Promise<Lifetime>,
@@ -70,24 +78,6 @@ export function generatedPair(
   return { certPem: normalised(certPem), privateKeyPem: pulumi.secret(key.privateKeyPemPkcs8) };
 }
 
-function normalised(pem: pulumi.Output<string>): pulumi.Output<string> {
+export function normalised(pem: pulumi.Output<string>): pulumi.Output<string> {
   return pulumi.unsecret(pem.apply((text) => bundleOf(readCertificates(text))));
-}
-
-export function suppliedPair(
-  { scope, signer }: Issuing,
-  path: string,
-  given: KeyPairArgs,
-  judge: (file: readonly Certificate[], signer?: Certificate) => Problem[],
-): KeyPair {
-  scope.check(async () => {
-    const [{ certificates, problems }, root] = await Promise.all([readSuppliedInputs(given), signer.checked]);
-    if (!certificates) return under(path, problems);
-    const { notAfter } = certificates[0];
-    if (problems.length === 0 && notAfter < later(new Date(), EXPIRY_WARNING_DAYS * DAY)) {
-      scope.warn(`${path}.certPem ends on ${rfc3339(notAfter)}, and a supplied certificate is yours to renew.`);
-    }
-    return under(path, [...problems, ...judge(certificates, root.certificate)]);
-  });
-  return { certPem: normalised(scope.after(given.certPem)), privateKeyPem: suppliedKey(scope, given.privateKeyPem) };
 }

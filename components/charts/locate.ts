@@ -2,26 +2,15 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import type { OwnWebhooks } from "../../core/linkerd/chart-objects";
-import {
-  type ChartName,
-  type ChartSettings,
-  type ChartSource,
-  isFolder,
-  remoteChart,
-} from "../../core/linkerd/chart-source";
-import { type ChartInput, webhookEntries } from "../../core/linkerd/chart-values";
-import type { LinkerdVersion } from "../../core/linkerd/version";
-import { inProject } from "../files/manifests";
+import type { Settings } from "../../core/args/defaults";
+import { ownWebhooks } from "../../core/linkerd/chart-objects";
+import { type ChartName, type ChartSource, isFolder, remoteChart } from "../../core/linkerd/chart-source";
+import type { ChartInput } from "../../core/linkerd/chart-values";
+import { inProject } from "../scope/provider";
 import type { Scope } from "../scope/scope";
 
 /** A folder is relative to the project, and holds each chart unpacked or as `helm pull` saves it. */
-export function locateChart(
-  scope: Scope,
-  name: ChartName,
-  version: LinkerdVersion,
-  settings: ChartSettings,
-): ChartSource {
+export function locateChart(scope: Scope, name: ChartName, { version, controlPlane: settings }: Settings): ChartSource {
   if (!isFolder(settings.charts)) return remoteChart(name, version, settings);
   const folder = inProject(settings.charts);
   if (existsSync(join(folder, name, "Chart.yaml"))) return { chart: join(folder, name) };
@@ -36,10 +25,7 @@ export function locateChart(
 
 /** The command that drops the webhook configurations, which the chart has no value to leave out. */
 export function postRenderer(given: ChartInput): { command: string; args: string[] } {
-  const own: OwnWebhooks = Object.fromEntries(
-    webhookEntries(given).map(([{ configuration, id }, entry]) => [configuration, { id, entry }]),
-  );
-  return { command: process.execPath, args: [join(__dirname, "post-render.js"), JSON.stringify(own)] };
+  return { command: process.execPath, args: [join(__dirname, "post-render.js"), JSON.stringify(ownWebhooks(given))] };
 }
 
 /** What keeps the heartbeat's schedule the same from one update to the next. */

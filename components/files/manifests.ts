@@ -1,16 +1,9 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import * as pulumi from "@pulumi/pulumi";
+import { join } from "node:path";
 import type { Manifest } from "../../core/kubernetes/manifest";
 import { checkSize, parseManifests } from "../../core/overlay/read-yaml";
 import { InputError, type Problem, refuse } from "../../core/problems";
-import { onRealEngine } from "../scope/provider";
-
-/** Pulumi runs a program in the folder of its `main`, which is not where users think of paths as starting. */
-export function inProject(path: string): string {
-  // Mocks make up a root, so a unit test's paths start where it runs.
-  return resolve((onRealEngine() && pulumi.runtime.getRootDirectory()) || ".", path);
-}
+import { inProject } from "../scope/provider";
 
 const MANIFEST_FILE = /^[^.].*\.(ya?ml|json)$/i;
 

@@ -1,13 +1,13 @@
 /** The inside of a `CertificateAuthorities`, for the components that issue under it. */
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
-import { type Problem, when } from "../../core/problems";
-import { endingAdvice } from "../../core/rotation/next-step";
-import type { WantedTrust } from "../../core/rotation/step";
-import { withDefaultRoot } from "../../core/args/fields";
-import { rfc3339 } from "../../core/time";
+import type { RootSettings } from "../../core/args/defaults";
+import { nearsItsEnd } from "../../core/pki/lifetimes";
 import { readCertificates } from "../../core/pki/x509";
-import type { AuthoritySetArgs } from "../args";
+import { type Problem, when } from "../../core/problems";
+import type { WantedTrust } from "../../core/rotation/step";
+import { endingAdvice } from "../../core/rotation/words";
+import { rfc3339 } from "../../core/time";
 import { peek } from "../scope/inputs";
 import { type DeclaredRoot, declareRoot, type Site } from "./root";
 
@@ -26,27 +26,30 @@ export function rootSetOf(authorities: pulumi.Resource): RootSet {
   return sets.get(authorities)!;
 }
 
-export function declareRootSet(site: Site, args: AuthoritySetArgs): RootSet {
+export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<string>>): RootSet {
   const { scope, parent } = site;
-  const { authorities, signer: signerName } = withDefaultRoot(args);
+  const { authorities, signer: signerName, abandon } = settings;
   // Sorted, so that reordering the config leaves the bundle's bytes, and with them the pods, alone.
   const roots = Object.keys(authorities)
     .sort()
     .map((name) => declareRoot(site, name, authorities[name]!));
   const signer = roots.find(({ name }) => name === signerName)!;
-  const abandon = (args.abandon ?? []).map((fingerprint) => fingerprint.replaceAll(":", "").toLowerCase());
-  const hasNoCluster = scope.owner === parent || scope.collected !== undefined;
+  const hasNoCluster = scope.owner === parent || !scope.target.isCluster;
   const swap = hasNoCluster ? suddenSigner(site, signer, abandon) : [];
 
   const checked = Promise.all([Promise.all(roots.map((root) => root.checked)), swap]).then(([found, swapped]) => {
     const problems = found.flatMap((root) => {
-      const ending = root.problems.length === 0 && endingAdvice(root, new Date());
+      const { name, certificate } = root;
+      const ending = root.problems.length === 0 && certificate && nearsItsEnd(certificate, new Date());
       if (ending)
-        void pulumi.log.warn(`${ending} Rotate: add a new root, make it the signer, remove this one.`, parent);
-      const listed = root.certificate && abandon.includes(root.certificate.fingerprint);
+        void pulumi.log.warn(
+          `${endingAdvice(name, certificate)} Rotate: add a new root, make it the signer, remove this one.`,
+          parent,
+        );
+      const listed = certificate && abandon.includes(certificate.fingerprint);
       return [
         ...root.problems,
-        ...when(listed, `authorities.${root.name}`, "is listed in abandon: remove it from one of the two"),
+        ...when(listed, `authorities.${name}`, "is listed in abandon: remove it from one of the two"),
       ];
     });
     return { roots: found, signer: found[roots.indexOf(signer)]!, abandon, problems: [...problems, ...swapped] };

@@ -4,15 +4,14 @@ import { RandomId } from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { hoursBetween, ROOT_VALIDITY_HOURS } from "../../core/pki/lifetimes";
 import { readPrivateKey } from "../../core/pki/pem";
+import { rootProblems } from "../../core/pki/supplied";
+import { type Certificate, readCertificates } from "../../core/pki/x509";
 import { type Problem, under, when } from "../../core/problems";
 import type { Root } from "../../core/rotation/step";
-import { rootProblems } from "../../core/pki/supplied";
 import { rfc3339 } from "../../core/time";
-import { type Certificate, readCertificates } from "../../core/pki/x509";
 import type { AuthorityArgs } from "../args";
 import { peek, readSuppliedInputs } from "../scope/inputs";
 import type { Scope } from "../scope/scope";
-import { untraced } from "../internal/untraced";
 
 export interface DeclaredRoot {
   readonly name: string;
@@ -37,7 +36,7 @@ export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" } as const;
 const ROTATE = "A root never changes under its name. Put it back, and rotate: add the new root under a new name.";
 
 export function declareRoot(site: Site, name: string, args: AuthorityArgs): DeclaredRoot {
-  const root = args.certPem === undefined ? untraced(() => generate(site, name, args)) : supply(site, name, args);
+  const root = args.certPem === undefined ? generate(site, name, args) : supply(site, name, args);
   return {
     ...root,
     name,
@@ -51,11 +50,9 @@ export function declareRoot(site: Site, name: string, args: AuthorityArgs): Decl
   };
 }
 
-interface Source {
+type Source = Pick<DeclaredRoot, "certPem" | "privateKeyPem"> & {
   readonly checked: Promise<{ certificate?: Certificate; problems: Problem[] }>;
-  readonly certPem: pulumi.Output<string>;
-  readonly privateKeyPem?: pulumi.Output<string>;
-}
+};
 
 /**
  * The first certificate that was ever given under this name. The TLS provider reissues an expired root by itself, and

@@ -1,6 +1,8 @@
+import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { ClusterError } from "../../cluster/cluster";
 import type { Connection } from "../../cluster/kubeconfig";
+import { providerInput } from "../../core/sdk-internals";
 
 export interface ProviderSettings extends Connection {
   readonly enableServerSideApply?: string;
@@ -28,19 +30,19 @@ export async function providerSettingsOf(resource: pulumi.Resource): Promise<Pro
     const enableServerSideApply = fromConfig.enableServerSideApply ?? process.env.PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY;
     return { ...fromConfig, enableServerSideApply };
   }
-  // A provider's inputs are Outputs on it at run time, though its types do not say so.
-  const outputs = provider as unknown as Record<string, RawOutput | undefined>;
   const values = await Promise.all(
     SETTINGS.map((key) => {
+      const input = providerInput(provider, key);
       // Falling back to the current context would check some other cluster.
-      if (!outputs[key]) throw new ClusterError(`the provider does not show its ${key}`);
-      return outputs[key].promise(true);
+      if (!input) throw new ClusterError(`the provider does not show its ${key}`);
+      return input;
     }),
   );
   return pulumi.containsUnknowns(values) ? undefined : Object.fromEntries(SETTINGS.map((key, i) => [key, values[i]]));
 }
 
-/** In a preview `apply` skips a setting that was left out as well as one that is unknown. This tells them apart. */
-interface RawOutput {
-  promise(withUnknowns: true): Promise<unknown>;
+/** Pulumi runs a program in the folder of its `main`, which is not where users think of paths as starting. */
+export function inProject(path: string): string {
+  // Mocks make up a root, so a unit test's paths start where it runs.
+  return resolve((onRealEngine() && pulumi.runtime.getRootDirectory()) || ".", path);
 }

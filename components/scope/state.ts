@@ -1,7 +1,10 @@
 /** What the stack's state held when this run began. */
 import * as pulumi from "@pulumi/pulumi";
 import { isRecord, type Manifest } from "../../core/kubernetes/manifest";
+import { READ_STATE } from "../../core/sdk-internals";
 import { onRealEngine } from "./provider";
+
+export const READ_FROM_STATE = "MESHWRIGHT_READ_FROM_STATE";
 
 export interface Recorded {
   readonly urn: string;
@@ -18,7 +21,7 @@ export async function recordedResources(): Promise<Recorded[]> {
 
 async function read(): Promise<Recorded[]> {
   const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const { outputs = {} } = (await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName })) as {
+  const { outputs = {} } = (await pulumi.runtime.invoke(READ_STATE, { stackName })) as {
     outputs?: Record<string, Omit<Recorded, "urn">>;
   };
   return Object.entries(outputs).map(([urn, resource]) => ({ ...resource, urn }));

@@ -1,12 +1,14 @@
 /** The rules for every component's args, and so for a stack's config. */
-import { lifetimeProblems } from "../pki/lifetimes";
-import { PemError, readPrivateKey } from "../pki/pem";
-import { type Problem, quote, when } from "../problems";
-import { closest, isDeferred } from "./validate";
+import { z } from "zod";
+import { type WebhookId, WEBHOOKS } from "../linkerd/catalogue";
 import { parseVersion, VERSION_ADVICE } from "../linkerd/version";
 import { FailurePolicy } from "../linkerd/webhooks";
+import { lifetimeProblems } from "../pki/lifetimes";
+import { readPrivateKey, tryPem } from "../pki/pem";
 import { readCertificates } from "../pki/x509";
-import { z } from "../zod";
+import { type Problem, quote, when } from "../problems";
+import { DEFAULT_ROOT, type GivenRoots } from "./defaults";
+import { closest, isDeferred } from "./validate";
 
 /** Rules across fields. They run whenever the fields' types are right, so that one run lists as much as it can. */
 export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer<T>) => Problem[]): T {
@@ -36,13 +38,8 @@ function pem(read: (text: string) => unknown): z.ZodType {
     if (isDeferred(value)) return [];
     if (value === undefined) return when(true, "", "is required: give the PEM text");
     if (typeof value !== "string") return when(true, "", `${quote(value)} is not valid: give the PEM text`);
-    try {
-      read(value);
-      return [];
-    } catch (error) {
-      if (error instanceof PemError) return when(true, "", error.message);
-      throw error;
-    }
+    const { fault } = tryPem(() => read(value));
+    return fault ? [{ path: "", message: fault }] : [];
   });
 }
 
@@ -55,8 +52,6 @@ const authority = withRules(z.strictObject({ ...optionalKeyPair, validityHours: 
   ...when(root.certPem && root.validityHours, "validityHours", "applies only to a generated root: remove it"),
 ]);
 
-export const DEFAULT_ROOT = "initial";
-
 export const authoritySetFields = {
   // YAML reads `initial:` with nothing after it as null.
   authorities: z.record(dnsLabel, authority.nullable()).optional(),
@@ -64,12 +59,7 @@ export const authoritySetFields = {
   abandon: z.array(pattern("(:?[0-9a-fA-F]{2}){32}", "use the root's SHA-256 fingerprint, 64 hex digits")).optional(),
 };
 
-interface AuthoritySet<Root> {
-  readonly authorities?: Readonly<Record<string, Root | null>>;
-  readonly signer?: string;
-}
-
-export function authoritySetProblems({ authorities, signer }: AuthoritySet<unknown>): Problem[] {
+export function authoritySetProblems({ authorities, signer }: GivenRoots): Problem[] {
   const names = authorities ? Object.keys(authorities) : [DEFAULT_ROOT];
   if (names.length === 0) return when(true, "authorities", `is empty: name a root, such as ${DEFAULT_ROOT}: {}`);
   const choice = `one of ${names.join(", ")}`;
@@ -77,15 +67,6 @@ export function authoritySetProblems({ authorities, signer }: AuthoritySet<unkno
   const guess = closest(signer, names);
   const fix = guess ? `Did you mean "${guess}"?` : `Use ${choice}.`;
   return when(!names.includes(signer), "signer", `${quote(signer)} is not in authorities. ${fix}`);
-}
-
-/** A valid set with its defaults filled in. */
-export function withDefaultRoot<Root extends object>(
-  set: AuthoritySet<Root> = {},
-): { authorities: Record<string, Partial<Root>>; signer: string } {
-  const entries = Object.entries(set.authorities ?? { [DEFAULT_ROOT]: null });
-  const authorities = Object.fromEntries(entries.map(([name, root]) => [name, root ?? {}]));
-  return { authorities, signer: set.signer ?? entries[0]?.[0] ?? DEFAULT_ROOT };
 }
 
 const authoritySet = withRules(z.strictObject(authoritySetFields), authoritySetProblems);
@@ -102,10 +83,8 @@ const issuer = withRules(z.strictObject({ ...lifetime, ...optionalKeyPair }), (g
   ];
 });
 
-function perWebhook<T extends z.ZodType>(
-  schema: T,
-): Record<"proxyInjector" | "spValidator" | "policyValidator", z.ZodOptional<T>> {
-  return { proxyInjector: schema.optional(), spValidator: schema.optional(), policyValidator: schema.optional() };
+function perWebhook<T extends z.ZodType>(schema: T): Record<WebhookId, z.ZodOptional<T>> {
+  return Object.fromEntries(WEBHOOKS.map(({ id }) => [id, schema.optional()])) as Record<WebhookId, z.ZodOptional<T>>;
 }
 
 const requirement = withRules(
@@ -185,5 +164,3 @@ export const meshFields = z.strictObject({
   propagationSeconds: z.int().min(0).max(86_400).optional(),
   adopt: flag,
 });
-
-export type MeshSettings = z.infer<typeof meshFields>;

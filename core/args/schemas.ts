@@ -1,15 +1,24 @@
-/** One schema for each component: its fields from `settings.ts`, and the rules that span them. */
+/** One schema for each component: its fields from `fields.ts`, and the rules that span them. */
+import { z } from "zod";
+import { type WebhookId, WEBHOOKS } from "../linkerd/catalogue";
 import { chartSourceProblems } from "../linkerd/chart-source";
 import { chartValueProblems, chartWebhookProblems } from "../linkerd/chart-values";
+import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, rootName } from "../linkerd/names";
+import type { LinkerdVersion } from "../linkerd/version";
+import { webhooksOf } from "../linkerd/webhooks";
 import { type Problem, under, when } from "../problems";
-import * as settings from "./fields";
-import { type MeshSettings, meshFields, withRules } from "./fields";
-import { DEFAULT_VERSION, parseVersion } from "../linkerd/version";
-import { WEBHOOKS, webhooksOf, type WebhookId } from "../linkerd/webhooks";
-import { z } from "../zod";
+import {
+  type Given,
+  type GivenRoots,
+  type RootSettings,
+  type Settings,
+  withDefaultRoot,
+  withDefaults,
+} from "./defaults";
+import * as fields from "./fields";
+import { meshFields, withRules } from "./fields";
 
-function signerProblems(path: string, set: MeshSettings["trustAnchors"], issues: string | undefined): Problem[] {
-  const { authorities, signer } = settings.withDefaultRoot(set);
+function signerProblems(path: string, { authorities, signer }: RootSettings, issues: string | undefined): Problem[] {
   const root = authorities[signer];
   return when(
     issues && root?.certPem && !root.privateKeyPem,
@@ -18,13 +27,8 @@ function signerProblems(path: string, set: MeshSettings["trustAnchors"], issues:
   );
 }
 
-function suppliedProblems(
-  path: string,
-  supplied: unknown,
-  set: MeshSettings["trustAnchors"],
-  managed: unknown,
-): Problem[] {
-  const { authorities, signer } = settings.withDefaultRoot(set);
+function suppliedProblems(path: string, supplied: unknown, roots: RootSettings, managed: boolean): Problem[] {
+  const { authorities, signer } = roots;
   if (!supplied) return [];
   return [
     ...when(managed, path, "is supplied, but certManager would replace it: remove one of the two"),
@@ -36,33 +40,30 @@ function suppliedProblems(
   ];
 }
 
-function identityProblems({ trustAnchors, issuer, certManager }: MeshSettings): Problem[] {
+function identityProblems({ trustAnchors, issuer, certManager }: Settings): Problem[] {
   return [
-    ...signerProblems("trustAnchors", trustAnchors, issuer?.certPem ? undefined : "issuer.certPem and its key"),
-    ...suppliedProblems("issuer", issuer?.certPem, trustAnchors, certManager?.enabled),
+    ...signerProblems("trustAnchors", trustAnchors, issuer.certPem ? undefined : "issuer.certPem and its key"),
+    ...suppliedProblems("issuer", issuer.certPem, trustAnchors, certManager.enabled),
   ];
 }
 
 /** Settings for a webhook that this version of Linkerd does not have. */
-function absentWebhookProblems(text = DEFAULT_VERSION, given: Partial<Record<WebhookId, unknown>> = {}): Problem[] {
-  const version = parseVersion(text);
-  const absent = WEBHOOKS.filter((webhook) => version && !webhooksOf(version).includes(webhook));
-  return absent.flatMap(({ id }) => when(given[id], id, `Linkerd ${text} has no such webhook: remove it`));
+function absentWebhookProblems(version: LinkerdVersion, given: Partial<Record<WebhookId, unknown>>): Problem[] {
+  const absent = WEBHOOKS.filter((webhook) => !webhooksOf(version).includes(webhook));
+  return absent.flatMap(({ id }) => when(given[id], id, `Linkerd ${version.text} has no such webhook: remove it`));
 }
 
-function servingProblems(given: MeshSettings): Problem[] {
-  const { linkerdVersion = DEFAULT_VERSION, webhookAuthorities, webhookCertificates = {}, certManager } = given;
-  const version = parseVersion(linkerdVersion);
-  const webhooks = version ? webhooksOf(version) : WEBHOOKS;
+function servingProblems({ version, webhookAuthorities, webhookCertificates, certManager }: Settings): Problem[] {
+  const webhooks = webhooksOf(version);
   const generated = webhooks.filter(({ id }) => !webhookCertificates[id]).map(({ id }) => `webhookCertificates.${id}`);
   return [
     ...signerProblems("webhookAuthorities", webhookAuthorities, generated.join(", ")),
-    ...under("webhookCertificates", absentWebhookProblems(linkerdVersion, webhookCertificates)),
+    ...under("webhookCertificates", absentWebhookProblems(version, webhookCertificates)),
     ...webhooks.flatMap(({ id }) =>
-      suppliedProblems(`webhookCertificates.${id}`, webhookCertificates[id], webhookAuthorities, certManager?.enabled),
+      suppliedProblems(`webhookCertificates.${id}`, webhookCertificates[id], webhookAuthorities, certManager.enabled),
     ),
     ...when(
-      certManager?.enabled && version?.minor === 8,
+      certManager.enabled && version.minor === 8,
       "certManager",
       "Linkerd 2.8 cannot read the webhook Secrets that cert-manager writes: use 2.9 or later",
     ),
@@ -70,66 +71,88 @@ function servingProblems(given: MeshSettings): Problem[] {
 }
 
 /** `path` is where the chart's settings stand in the args. */
-function chartProblems(given: MeshSettings, path: string): Problem[] {
-  const version = parseVersion(given.linkerdVersion ?? DEFAULT_VERSION);
-  if (!version) return [];
-  const { enabled = true, ...chart } = given.controlPlane ?? {};
-  return [...under(path, chartValueProblems(given)), ...(enabled ? chartSourceProblems(version, chart, path) : [])];
+function chartProblems(settings: Settings, path: string): Problem[] {
+  const { version, controlPlane } = settings;
+  return [
+    ...under(path, chartValueProblems(settings)),
+    ...(controlPlane.enabled ? chartSourceProblems(version, controlPlane, path) : []),
+  ];
 }
 
-export function meshProblems(given: MeshSettings): Problem[] {
-  const chartOwnsWebhooks = given.webhooks?.enabled === false;
+export function meshProblems(given: Given): Problem[] {
+  const settings = withDefaults(given);
+  const { version, webhooks, controlPlane } = settings;
   return [
-    ...identityProblems(given),
-    ...servingProblems(given),
-    ...under("webhooks", absentWebhookProblems(given.linkerdVersion, given.webhooks)),
-    ...chartProblems(given, "controlPlane"),
-    ...(chartOwnsWebhooks ? chartWebhookProblems(given) : []),
+    ...identityProblems(settings),
+    ...servingProblems(settings),
+    ...under("webhooks", absentWebhookProblems(version, webhooks)),
+    ...chartProblems(settings, "controlPlane"),
+    ...(webhooks.enabled ? [] : chartWebhookProblems(settings)),
     ...when(
-      chartOwnsWebhooks && given.controlPlane?.enabled !== false,
+      !webhooks.enabled && controlPlane.enabled,
       "webhooks.enabled",
       "false is for a chart that is installed elsewhere: also set controlPlane.enabled to false, or remove it",
     ),
   ];
 }
 
+/** How a component reads its args. `settingsOf` gets only those that the schema has passed. */
+type Grammar<Parsed> = { readonly schema: z.ZodObject; settingsOf(args: never): Parsed };
+
+/** For a component whose args are `Mesh`'s, once `arrange` has moved them to where `Mesh` has them. */
+function partOfMesh<S extends z.ZodObject>(
+  shape: S,
+  rules: (settings: Settings) => Problem[],
+  arrange = (args: z.infer<S>): Given => args,
+): Grammar<Settings> {
+  const settingsOf = (args: z.infer<S>): Settings => withDefaults(arrange(args));
+  return { schema: withRules(shape, (args) => rules(settingsOf(args))), settingsOf };
+}
+
 const common = { namespace: true, linkerdVersion: true, adopt: true } as const;
 const issuing = { ...common, certManager: true, propagationSeconds: true } as const;
 
-export const meshSchema = withRules(meshFields, meshProblems);
-
-export const certificateAuthoritiesSchema = withRules(
-  z.strictObject({ ...settings.authoritySetFields, commonName: z.string().min(1).max(64).optional() }),
-  settings.authoritySetProblems,
-);
-
-export const identityIssuerSchema = withRules(
-  meshFields.pick({ ...issuing, trustDomain: true, trustAnchors: true, issuer: true }),
-  identityProblems,
-);
-
-export const webhookCertificatesSchema = withRules(
-  meshFields.pick({ ...issuing, webhookAuthorities: true, webhookCertificates: true }),
-  servingProblems,
-);
-
-export const admissionWebhooksSchema = withRules(
-  meshFields
-    .pick({ ...common, highAvailability: true })
-    .extend({ ...settings.webhookFields, caBundlePem: settings.certificatesPem }),
-  (given) => absentWebhookProblems(given.linkerdVersion, given),
-);
-
-export const namespaceExemptionSchema = z.strictObject({
-  namespace: settings.dnsLabel.optional(),
-  ...settings.exemptionFields,
-});
-
-export const controlPlaneSchema = withRules(
-  meshFields.pick({ ...common, trustDomain: true, highAvailability: true, webhooks: true }).extend({
-    ...settings.chartFields,
-    trustAnchorsPem: settings.certificatesPem,
-    webhookCaBundlePem: settings.certificatesPem,
-  }),
-  (given) => chartProblems({ ...given, controlPlane: given }, ""),
-);
+export const GRAMMARS = {
+  Mesh: { schema: withRules(meshFields, meshProblems), settingsOf: withDefaults<unknown> },
+  CertificateAuthorities: {
+    schema: withRules(
+      z.strictObject({ ...fields.authoritySetFields, commonName: z.string().min(1).max(64).optional() }),
+      fields.authoritySetProblems,
+    ),
+    settingsOf: ({ commonName, ...roots }: GivenRoots & { commonName?: string }) => ({
+      ...withDefaultRoot(roots),
+      commonName: commonName ?? rootName(DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN),
+    }),
+  },
+  IdentityIssuer: partOfMesh(
+    meshFields.pick({ ...issuing, trustDomain: true, trustAnchors: true, issuer: true }),
+    identityProblems,
+  ),
+  WebhookCertificates: partOfMesh(
+    meshFields.pick({ ...issuing, webhookAuthorities: true, webhookCertificates: true }),
+    servingProblems,
+  ),
+  AdmissionWebhooks: partOfMesh(
+    meshFields
+      .pick({ ...common, highAvailability: true })
+      .extend({ ...fields.webhookFields, caBundlePem: fields.certificatesPem }),
+    ({ version, webhooks }) => absentWebhookProblems(version, webhooks),
+    (args) => ({ ...args, webhooks: args }),
+  ),
+  NamespaceExemption: {
+    schema: z.strictObject({ namespace: fields.dnsLabel.optional(), ...fields.exemptionFields }),
+    settingsOf: ({ namespace = KUBE_SYSTEM, ...held }: Settings["exemption"] & { namespace?: string }) => ({
+      namespace,
+      ...held,
+    }),
+  },
+  ControlPlane: partOfMesh(
+    meshFields.pick({ ...common, trustDomain: true, highAvailability: true, webhooks: true }).extend({
+      ...fields.chartFields,
+      trustAnchorsPem: fields.certificatesPem,
+      webhookCaBundlePem: fields.certificatesPem,
+    }),
+    (settings) => chartProblems(settings, ""),
+    (args) => ({ ...args, controlPlane: args }),
+  ),
+} satisfies Record<string, Grammar<object>>;

@@ -1,7 +1,8 @@
-import type { z } from "zod";
 import { distance } from "fastest-levenshtein";
+import type { z } from "zod";
 import { isRecord } from "../kubernetes/manifest";
 import { type Problem, quote } from "../problems";
+import { isOutput } from "../sdk-internals";
 
 /**
  * Everything that is wrong with `value`, by path, value and fix. Objects in the schema should be strict, so that a
@@ -74,5 +75,5 @@ export function closest(word: string, candidates: readonly string[]): string | u
 
 /** Whether a value is a Pulumi Output or a promise, and so can only be checked later. */
 export function isDeferred(value: unknown): boolean {
-  return isRecord(value) && (value.__pulumiOutput === true || value instanceof Promise);
+  return isRecord(value) && (isOutput(value) || value instanceof Promise);
 }

@@ -1,7 +1,7 @@
-import { imageFields, type ImageOverride, parseImage } from "../overlay/images";
+import { parseDocument, visit } from "yaml";
 import type { Manifest } from "../kubernetes/manifest";
+import { imageFields, type ImageOverride, parseImage } from "../overlay/images";
 import type { LineComment } from "../overlay/write-yaml";
-import { yaml } from "../overlay/yaml-library";
 
 /** Images by the Flux policy that they are marked with. */
 export type MarkedImages = ReadonlyMap<string, ReadonlySet<string>>;
@@ -14,7 +14,7 @@ function add(images: Map<string, Set<string>>, policy: string, image: string): v
 export function markedImagesIn(files: Iterable<string>): MarkedImages {
   const images = new Map<string, Set<string>>();
   for (const text of [...files].filter((text) => text.includes('"$imagepolicy"'))) {
-    yaml().visit(yaml().parseDocument(text), {
+    visit(parseDocument(text), {
       Scalar(_, { value, comment }) {
         const policy = /^\s*\{\s*"\$imagepolicy"\s*:\s*"([^"]+)"\s*\}/.exec(comment ?? "")?.[1];
         if (policy && typeof value === "string" && value !== "") add(images, policy, value);

@@ -1,7 +1,7 @@
-import { InputError, refuse, under } from "../problems";
+import { z } from "zod";
 import { problemsOf } from "../args/validate";
+import { InputError, refuse, under } from "../problems";
 import { STAGES } from "./layout";
-import { z } from "../zod";
 
 /** JSON, because Flux scans every YAML file. */
 export const RECORD_FILE = ".flux-export.json";

@@ -1,5 +1,5 @@
+import { z } from "zod";
 import { imageListSchema } from "../overlay/images";
-import { z } from "../zod";
 
 const RECIPIENT_ADVICE = 'use an age public key, which starts with "age1". `age-keygen -y FILE` prints it';
 

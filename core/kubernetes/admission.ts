@@ -1,7 +1,8 @@
 /** How the API server decides whether to call a webhook. */
+import type { AdmissionRule } from "../linkerd/catalogue";
 import { NAMESPACE_NAME_LABEL } from "../linkerd/names";
+import type { WebhookEntry } from "../linkerd/webhooks";
 import { type Labels, selects } from "./selectors";
-import type { AdmissionRule, WebhookEntry } from "../linkerd/webhooks";
 
 /** A request to create a namespaced object of the core API group. */
 export interface Creation {

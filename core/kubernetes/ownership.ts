@@ -3,6 +3,8 @@ import type { Manifest } from "./manifest";
 
 /** On our Namespace, Secrets and ConfigMap: a random ID that only the owning stack's state has. */
 export const OWNER_ANNOTATION = "linkerd.meshwright.io/owner";
+/** On a namespace that existed before the stack did. */
+export const ADOPTED_ANNOTATION = "linkerd.meshwright.io/adopted";
 /** Makes the provider take a field from another manager instead of failing on the conflict. */
 export const FORCE = { "pulumi.com/patchForce": "true" } as const;
 

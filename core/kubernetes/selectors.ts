@@ -40,3 +40,7 @@ export function narrow(base: readonly SelectorRequirement[], extra: LabelSelecto
   };
   return Object.keys(selector).length > 0 ? selector : undefined;
 }
+
+export function notIn(key: string, ...values: string[]): SelectorRequirement {
+  return { key, operator: "NotIn", values };
+}

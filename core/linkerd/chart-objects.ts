@@ -1,10 +1,11 @@
 /** What becomes of the objects that Linkerd's control-plane chart renders. */
 import { isDeepStrictEqual } from "node:util";
-import type { Bundles } from "./chart-values";
-import type { Problem } from "../problems";
 import { requirements } from "../kubernetes/selectors";
-import type { AdmissionRule, WebhookConfiguration, WebhookEntry, WebhookId } from "./webhooks";
 import { sha256 } from "../pki/x509";
+import type { Problem } from "../problems";
+import type { AdmissionRule, WebhookId } from "./catalogue";
+import { type Bundles, type ChartInput, webhookEntries } from "./chart-values";
+import type { WebhookConfiguration, WebhookEntry } from "./webhooks";
 
 /** The chart gets these in place of the bundles: one unknown value would make it render nothing in a preview. */
 export const PLACEHOLDERS: Bundles = {
@@ -24,6 +25,18 @@ export function withBundles(values: string, bundles: Bundles): string {
 
 /** Our entry for each configuration that we own, by the configuration's name. */
 export type OwnWebhooks = Record<string, { id: WebhookId; entry: WebhookEntry }>;
+
+export function ownWebhooks(given: ChartInput): OwnWebhooks {
+  return Object.fromEntries(
+    webhookEntries(given).map(([{ configuration, id }, entry]) => [configuration, { id, entry }]),
+  );
+}
+
+/** The chart's switches for the Gateway API's CRDs, under the names of every version. */
+export function crdValues(gatewayApi: boolean): Record<string, boolean> {
+  const switches = ["installGatewayAPI", "enableHttpRoutes", "enableTlsRoutes", "enableTcpRoutes"];
+  return Object.fromEntries(switches.map((name) => [name, gatewayApi]));
+}
 
 /** Each request that the rules match, so that the order and grouping of rules make no difference. */
 function requestsOf(rules: readonly AdmissionRule[] = []): Set<string> {

@@ -1,22 +1,18 @@
 /** The values for Linkerd's control-plane chart. */
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../kubernetes/manifest";
-import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN } from "./names";
-import { type Problem, quote } from "../problems";
-import { linkerdVersion } from "./version";
-import * as webhooks from "./webhooks";
 import { sha256 } from "../pki/x509";
+import { type Problem, quote } from "../problems";
+import { type Webhook, WEBHOOKS } from "./catalogue";
+import * as webhooks from "./webhooks";
 
 export type Values = Record<string, unknown>;
 
-/** The part of `Mesh`'s args that reaches the chart. */
-export interface ChartInput {
-  readonly namespace?: string;
-  readonly trustDomain?: string;
-  readonly linkerdVersion?: string;
-  readonly highAvailability?: boolean;
-  readonly webhooks?: webhooks.WebhooksArgs;
-  readonly controlPlane?: { readonly values?: Values };
+/** The part of `Mesh`'s settings that reaches the chart. */
+export interface ChartInput extends webhooks.WebhookContext {
+  readonly trustDomain: string;
+  readonly webhooks: webhooks.WebhooksArgs;
+  readonly controlPlane: { readonly values: Values };
 }
 
 export interface Bundles {
@@ -24,22 +20,13 @@ export interface Bundles {
   readonly webhookCaBundlePem: string;
 }
 
-export function contextOf(given: Omit<ChartInput, "webhooks">): webhooks.WebhookContext {
-  return {
-    namespace: given.namespace ?? DEFAULT_NAMESPACE,
-    version: linkerdVersion(given.linkerdVersion),
-    highAvailability: given.highAvailability ?? false,
-  };
-}
-
 /** Each webhook of this version, with the entry that the settings give it. */
-export function webhookEntries(given: ChartInput): [webhooks.Webhook, webhooks.WebhookEntry][] {
-  const context = contextOf(given);
+export function webhookEntries(given: ChartInput): [Webhook, webhooks.WebhookEntry][] {
   return webhooks
-    .webhooksOf(context.version)
+    .webhooksOf(given.version)
     .map((webhook) => [
       webhook,
-      webhooks.webhookConfiguration(webhook, context, given.webhooks?.[webhook.id]).webhooks[0]!,
+      webhooks.webhookConfiguration(webhook, given, given.webhooks[webhook.id]).webhooks[0]!,
     ]);
 }
 
@@ -71,7 +58,7 @@ function fixedValues(given: ChartInput, bundles: Bundles): Values {
       externalSecret: true,
       caBundle: bundles.webhookCaBundlePem,
       // A selector among the values restarts the control plane when it changes, so only a chart that owns them gets it.
-      ...(given.webhooks?.enabled === false && {
+      ...(given.webhooks.enabled === false && {
         namespaceSelector,
         ...(objectSelector && { objectSelector }),
         ...(timeoutSeconds && { timeoutSeconds }),
@@ -80,11 +67,11 @@ function fixedValues(given: ChartInput, bundles: Bundles): Values {
   ]);
   return {
     // From 2.12 the chart takes its namespace from the release.
-    ...(contextOf(given).version.minor < 12 && { namespace: contextOf(given).namespace, installNamespace: false }),
+    ...(given.version.minor < 12 && { namespace: given.namespace, installNamespace: false }),
     identityTrustAnchorsPEM: bundles.trustAnchorsPem,
-    identityTrustDomain: given.trustDomain ?? DEFAULT_TRUST_DOMAIN,
+    identityTrustDomain: given.trustDomain,
     identity: { externalCA: true, issuer: { scheme: "kubernetes.io/tls" } },
-    highAvailability: given.highAvailability ?? false,
+    highAvailability: given.highAvailability,
     webhookFailurePolicy: entries[0]![1].failurePolicy,
     ...Object.fromEntries(perWebhook),
   };
@@ -100,7 +87,7 @@ export function chartValues(given: ChartInput, bundles: Bundles, seed: string): 
     heartbeatSchedule: `${minutes % 60} ${Math.floor(minutes / 60) % 24} * * *`,
     ...(given.highAvailability && HIGH_AVAILABILITY),
   };
-  return mergeValues(mergeValues(defaults, given.controlPlane?.values ?? {}), fixedValues(given, bundles));
+  return mergeValues(mergeValues(defaults, given.controlPlane.values), fixedValues(given, bundles));
 }
 
 /** As Helm merges: maps by key, and anything else whole. */
@@ -123,7 +110,7 @@ const OWNED: Readonly<Record<string, string>> = {
   highAvailability: "highAvailability",
   webhookFailurePolicy: "webhooks.proxyInjector.failurePolicy",
   ...Object.fromEntries(
-    webhooks.WEBHOOKS.flatMap(({ id, valuesKey }) => [
+    WEBHOOKS.flatMap(({ id, valuesKey }) => [
       ...["externalSecret", "crtPEM", "keyPEM"].map((key) => [`${valuesKey}.${key}`, "webhookCertificates"]),
       ...["caBundle", "injectCaFrom", "injectCaFromSecret"].map((key) => [`${valuesKey}.${key}`, "webhookAuthorities"]),
       ...["namespaceSelector", "objectSelector", "timeoutSeconds"].map((key) => [
@@ -137,7 +124,7 @@ const OWNED: Readonly<Record<string, string>> = {
 /** The user's values that contradict ours, or that would publish a key in `linkerd-config`. */
 export function chartValueProblems(given: ChartInput): Problem[] {
   const ours = {
-    namespace: contextOf(given).namespace,
+    namespace: given.namespace,
     ...fixedValues(given, { trustAnchorsPem: "", webhookCaBundlePem: "" }),
   };
   const judge = (value: unknown, own: unknown, path: string): Problem[] => {
@@ -157,16 +144,16 @@ export function chartValueProblems(given: ChartInput): Problem[] {
       judge(item, isRecord(own) && Object.hasOwn(own, key) ? own[key] : undefined, path ? `${path}.${key}` : key),
     );
   };
-  return judge(given.controlPlane?.values ?? {}, ours, "");
+  return judge(given.controlPlane.values, ours, "");
 }
 
 /** Webhook settings that the chart has no value for, which matters when the chart owns the configurations. */
 export function chartWebhookProblems(given: ChartInput): Problem[] {
   const fix = "Remove it, or remove webhooks.enabled.";
   const injectorPolicy =
-    given.webhooks?.proxyInjector?.failurePolicy ?? webhooks.defaultFailurePolicy(given.highAvailability ?? false);
-  return webhooks.WEBHOOKS.flatMap(({ id }) =>
-    Object.entries(given.webhooks?.[id] ?? {})
+    given.webhooks.proxyInjector?.failurePolicy ?? webhooks.defaultFailurePolicy(given.highAvailability);
+  return WEBHOOKS.flatMap(({ id }) =>
+    Object.entries(given.webhooks[id] ?? {})
       .filter(([field, value]) => {
         if (value === undefined || field === "namespaceSelector") return false;
         if (field === "failurePolicy") return value !== injectorPolicy;

@@ -1,5 +1,5 @@
 /** The anchors under which `linkerd check` explains each of its checks. */
-import { PROXY_INJECTOR, SP_VALIDATOR, type Webhook } from "./webhooks";
+import type { Webhook } from "./catalogue";
 
 export const HINTS = {
   linkerdConfig: "l5d-existence-linkerd-config",
@@ -15,17 +15,9 @@ export const HINTS = {
   issuerChain: "l5d-identity-issuer-cert-issued-by-trust-anchor",
 } as const;
 
-export interface WebhookHints {
-  /** Undefined for the policy validator, which `linkerd check` does not require. */
-  readonly exists: string | undefined;
-  readonly valid: string;
-  readonly expiry: string;
-}
-
-export function webhookHints(webhook: Webhook): WebhookHints {
-  const exists = { [PROXY_INJECTOR.id]: "l5d-existence-mwc", [SP_VALIDATOR.id]: "l5d-existence-vwc" }[webhook.id];
+export function webhookHints(webhook: Webhook): { exists?: string; valid: string; expiry: string } {
   const prefix = `l5d-${webhook.shortName}-webhook-cert`;
-  return { exists, valid: `${prefix}-valid`, expiry: `${prefix}-not-expiring-soon` };
+  return { exists: webhook.requiredBy, valid: `${prefix}-valid`, expiry: `${prefix}-not-expiring-soon` };
 }
 
 export function hintUrl(anchor: string): string {

@@ -1,6 +1,5 @@
 /** Safety rules for an install as a whole. */
 import type { Manifest } from "../kubernetes/manifest";
-import { DEFAULT_TRUST_DOMAIN } from "./names";
 import { isManagedByPulumi } from "../kubernetes/ownership";
 import { type Problem, quote, when } from "../problems";
 import { configuredValue } from "../rotation/live";
@@ -8,7 +7,7 @@ import type { WebhookConfiguration } from "./webhooks";
 
 /** Settings that would move a running Linkerd, or rename the identities of one that is being adopted. */
 export function installProblems(
-  { namespace, trustDomain = DEFAULT_TRUST_DOMAIN }: { namespace: string; trustDomain?: string },
+  { namespace, trustDomain }: { namespace: string; trustDomain: string },
   injector: Manifest | undefined,
   linkerdConfig: Manifest | undefined,
 ): Problem[] {

@@ -46,3 +46,7 @@ export const PROXY_CERTIFICATE_HOURS = 24;
 export function issuerName(namespace: string, trustDomain: string): string {
   return `identity.${namespace}.${trustDomain}`;
 }
+
+export function rootName(namespace: string, trustDomain: string): string {
+  return `root.${namespace}.${trustDomain}`;
+}

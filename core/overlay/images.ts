@@ -1,5 +1,5 @@
+import { z } from "zod";
 import { isRecord, type Manifest } from "../kubernetes/manifest";
-import { z } from "../zod";
 
 /** What changes about one image. An empty string counts as not set, which is how Flux writes "no digest". */
 export interface ImageChange {

@@ -1,6 +1,7 @@
 import type { Manifest } from "../kubernetes/manifest";
+import { WEBHOOKS } from "../linkerd/catalogue";
 import * as names from "../linkerd/names";
-import { possibleSecrets, WEBHOOKS } from "../linkerd/webhooks";
+import { possibleSecrets } from "../linkerd/webhooks";
 import { API_SERVICE, CRD, type GroupKind, kindOf, NAMESPACE, RBAC } from "./kinds";
 
 /** Names that Linkerd's programs, certificates or proxies spell out. */

@@ -1,10 +1,10 @@
-import { imageListSchema } from "./images";
-import { describeObject, isRecord } from "../kubernetes/manifest";
-import type { Problem } from "../problems";
+import { z } from "zod";
 import { dnsLabel, LABEL_NAME, labelValue } from "../args/fields";
 import { problemsOf } from "../args/validate";
+import { describeObject, isRecord } from "../kubernetes/manifest";
+import type { Problem } from "../problems";
+import { imageListSchema } from "./images";
 import { parsePath } from "./paths";
-import { z } from "../zod";
 
 const text = z.string().min(1);
 

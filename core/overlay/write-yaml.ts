@@ -1,4 +1,4 @@
-import { yaml } from "./yaml-library";
+import { Document, isScalar, visit } from "yaml";
 
 /** A comment to put after the value at `path`. */
 export interface LineComment {
@@ -15,7 +15,6 @@ const UNSAFE_IN_BLOCK = /^\s|[^\S\n](\n|$)|\n\n$|\r/;
 
 /** One YAML document that readers of YAML 1.1 and 1.2 take the same way. Keys are sorted, so equal values give equal text. */
 export function toYaml(value: unknown, comments: readonly LineComment[] = []): string {
-  const { Document, isScalar, visit } = yaml();
   const document = new Document(value, { aliasDuplicateObjects: false, sortMapEntries: true, compat: "yaml-1.1" });
   visit(document, {
     Scalar(place, node) {

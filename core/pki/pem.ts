@@ -5,12 +5,12 @@ export const PEM_LIMIT_BYTES = 1024 * 1024;
 /** PEM text that cannot be used. The message completes "this text ...", and never quotes it. */
 export class PemError extends Error {}
 
-/** The result of reading PEM text, or undefined if the text cannot be used. */
-export function readable<T>(read: () => T): T | undefined {
+/** The result of reading PEM text, or why the text cannot be used. */
+export function tryPem<T>(read: () => T): { value?: T; fault?: string } {
   try {
-    return read();
+    return { value: read() };
   } catch (error) {
-    if (error instanceof PemError) return undefined;
+    if (error instanceof PemError) return { fault: error.message };
     throw error;
   }
 }

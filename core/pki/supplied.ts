@@ -1,16 +1,13 @@
 /** Checks of the certificates and keys that users supply. */
-import * as faults from "./certificate-faults";
-import { PemError, type PrivateKey, readPrivateKey } from "./pem";
+import type { LinkerdVersion } from "../linkerd/version";
 import { type Problem, when } from "../problems";
 import { rfc3339 } from "../time";
-import type { LinkerdVersion } from "../linkerd/version";
+import * as faults from "./certificate-faults";
+import { type PrivateKey, readPrivateKey, tryPem } from "./pem";
 import { type Certificate, chainOf, readCertificates } from "./x509";
 
 /** Supplied text. A field is undefined when it was not given, or is not known yet. */
-export interface SuppliedText {
-  readonly certPem?: string;
-  readonly privateKeyPem?: string;
-}
+type SuppliedText = Partial<Record<"certPem" | "privateKeyPem", string>>;
 
 /** What could be read of supplied text, and what is wrong with it. */
 export interface Supplied {
@@ -29,13 +26,9 @@ export function readSupplied(text: SuppliedText, now: Date): Supplied {
   const problems: Problem[] = [];
   const attempt = <T>(path: keyof SuppliedText, read: (pem: string) => T): T | undefined => {
     const pem = text[path];
-    try {
-      return pem === undefined ? undefined : read(pem);
-    } catch (error) {
-      if (!(error instanceof PemError)) throw error;
-      problems.push({ path, message: error.message });
-      return undefined;
-    }
+    const { value, fault } = tryPem(() => (pem === undefined ? undefined : read(pem)));
+    if (fault) problems.push({ path, message: fault });
+    return value;
   };
   const certificates = attempt("certPem", readCertificates);
   const key = attempt("privateKeyPem", readPrivateKey);

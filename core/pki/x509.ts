@@ -1,5 +1,4 @@
 import { createHash, type KeyObject, X509Certificate } from "node:crypto";
-import type * as Asn1 from "asn1js" with { "resolution-mode": "import" };
 import { PemError, readPem, writePem } from "./pem";
 
 export const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
@@ -145,47 +144,36 @@ export function keyAlgorithmOf({ asymmetricKeyType: type, asymmetricKeyDetails: 
   return type === "rsa" ? `RSA-${details?.modulusLength}` : String(type);
 }
 
-const BASIC_CONSTRAINTS = "2.5.29.19";
-const KEY_USAGE = "2.5.29.15";
-const NAME_CONSTRAINTS = "2.5.29.30";
 const KNOWN_TO_GO = /^2\.5\.29\.(14|15|17|19|30|31|32|33|35|36|37|54)$/;
-const DNS_NAME_TAG = 2;
-const CERT_SIGN_BIT = 0x04;
-const EXTENSIONS_TAG = 3;
 
 function readDetails(der: Buffer): Details {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const asn1 = require("asn1js") as typeof Asn1;
-  const parts = (node?: Asn1.AsnType): Asn1.AsnType[] =>
-    node instanceof asn1.Constructed ? node.valueBlock.value : [];
-  const oid = (node?: Asn1.AsnType): string => (node instanceof asn1.ObjectIdentifier ? node.getValue() : "");
+  /* eslint-disable @typescript-eslint/no-require-imports */
+  const { AsnConvert } = require("@peculiar/asn1-schema") as typeof import("@peculiar/asn1-schema");
+  const x509 = require("@peculiar/asn1-x509") as typeof import("@peculiar/asn1-x509");
+  /* eslint-enable */
+  const { signatureAlgorithm, tbsCertificate } = AsnConvert.parse(der, x509.Certificate);
+  const extensions = [...(tbsCertificate.extensions ?? [])];
+  function extension<T>(id: string, type: new () => T): T | undefined {
+    const found = extensions.find(({ extnID }) => extnID === id);
+    try {
+      return found && AsnConvert.parse(found.extnValue, type);
+    } catch {
+      // A damaged extension grants nothing.
+      return new type();
+    }
+  }
 
-  const [body, algorithm] = parts(asn1.fromBER(der).result);
-  const [extensions] = parts(parts(body).find(({ idBlock }) => idBlock.tagNumber === EXTENSIONS_TAG));
-  const extension = (id: string): Asn1.AsnType | undefined => {
-    const value = parts(parts(extensions).find((entry) => oid(parts(entry)[0]) === id)).at(-1);
-    return value instanceof asn1.OctetString ? asn1.fromBER(value.getValue()).result : undefined;
-  };
-
-  const constraints = parts(extension(BASIC_CONSTRAINTS));
-  const usage = extension(KEY_USAGE);
-  const signature = oid(parts(algorithm)[0]);
-  const subtrees = (tag: number): string[] =>
-    parts(parts(extension(NAME_CONSTRAINTS)).find(({ idBlock }) => idBlock.tagNumber === tag))
-      .map((subtree) => parts(subtree)[0])
-      .filter((name) => name instanceof asn1.Primitive)
-      .filter(({ idBlock }) => idBlock.tagNumber === DNS_NAME_TAG)
-      .map(({ valueBlock }) => Buffer.from(valueBlock.valueHexView).toString());
-  const critical = parts(extensions)
-    .map(parts)
-    .filter(([, flag]) => flag instanceof asn1.Boolean && flag.getValue());
+  const constraints = extension(x509.id_ce_basicConstraints, x509.BasicConstraints);
+  const names = extension(x509.id_ce_nameConstraints, x509.NameConstraints);
+  const [permitted = [], excluded = []] = [names?.permittedSubtrees, names?.excludedSubtrees].map((subtrees) =>
+    [...(subtrees ?? [])].flatMap(({ base }) => base.dNSName ?? []),
+  );
   return {
-    dnsConstraints: { permitted: subtrees(0), excluded: subtrees(1) },
-    unknownCriticalExtension: critical.map(([id]) => oid(id)).find((id) => !KNOWN_TO_GO.test(id)),
-    signatureAlgorithm: SIGNATURES[signature] ?? signature,
-    isCa: constraints.some((part) => part instanceof asn1.Boolean && part.getValue()),
-    pathLength: constraints.find((part) => part instanceof asn1.Integer)?.valueBlock.valueDec,
-    maySignCertificates:
-      !(usage instanceof asn1.BitString) || ((usage.valueBlock.valueHexView[0] ?? 0) & CERT_SIGN_BIT) !== 0,
+    dnsConstraints: { permitted, excluded },
+    unknownCriticalExtension: extensions.find(({ critical, extnID }) => critical && !KNOWN_TO_GO.test(extnID))?.extnID,
+    signatureAlgorithm: SIGNATURES[signatureAlgorithm.algorithm] ?? signatureAlgorithm.algorithm,
+    isCa: constraints?.cA ?? false,
+    pathLength: constraints?.pathLenConstraint,
+    maySignCertificates: extension(x509.id_ce_keyUsage, x509.KeyUsage)?.toJSON().includes("keyCertSign") ?? true,
   };
 }

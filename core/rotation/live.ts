@@ -1,23 +1,18 @@
 /** Reading trust out of live objects. What cannot be read counts as absent, so that it never blocks a repair. */
 import { describeObject, fromBase64, isRecord, type Manifest } from "../kubernetes/manifest";
-import { LEGACY_LAYOUT, PROXY_CERTIFICATE_HOURS, TLS_LAYOUT, TRUST_ROOTS_KEY } from "../linkerd/names";
 import { managersOf } from "../kubernetes/ownership";
-import { PemError } from "../pki/pem";
-import { HOUR, parseGoDuration, SECOND } from "../time";
+import { LEGACY_LAYOUT, PROXY_CERTIFICATE_HOURS, TLS_LAYOUT, TRUST_ROOTS_KEY } from "../linkerd/names";
 import type { WebhookConfiguration } from "../linkerd/webhooks";
+import { tryPem } from "../pki/pem";
 import { type Certificate, readCertificates } from "../pki/x509";
+import { HOUR, parseGoDuration, SECOND } from "../time";
 import type { Holding } from "./step";
 
 /** On the Secrets that we fill: the fingerprints of the trusted roots that have signed in this cluster. */
 export const HAVE_SIGNED_ANNOTATION = "linkerd.meshwright.io/have-signed";
 
 export function certificatesIn(text: string | undefined): Certificate[] {
-  try {
-    return readCertificates(text ?? "");
-  } catch (error) {
-    if (error instanceof PemError) return [];
-    throw error;
-  }
+  return tryPem(() => readCertificates(text ?? "")).value ?? [];
 }
 
 export function dataOf(object: Manifest | undefined, key: string): string | undefined {

@@ -1,16 +1,16 @@
 /** What a pod shows of the trust that its proxy holds. */
 import type { Manifest } from "../kubernetes/manifest";
-import {
-  CONTROL_PLANE_NS_LABEL,
-  PROXY_CONTAINER,
-  PROXY_TRUST_ANCHORS_ENV,
-  TRUST_ROOT_ANNOTATION,
-} from "../linkerd/names";
-import { count } from "../problems";
+import * as names from "../linkerd/names";
+
+/** What to restart for a pod to be made anew: its controller, or else the pod itself. */
+export interface Workload {
+  readonly kind: "Deployment" | "StatefulSet" | "DaemonSet" | "Pod";
+  readonly namespace: string;
+  readonly name: string;
+}
 
 export interface Proxy {
-  /** The command that restarts this pod's workload. */
-  readonly restart: string;
+  readonly workload: Workload;
   readonly created: Date;
   /** The bundle, where the environment holds its text. Control-plane pods refer to the ConfigMap instead. */
   readonly bundle?: string;
@@ -34,42 +34,29 @@ export function proxyOf(pod: Manifest, controlPlaneNamespace: string): Proxy | u
   const { labels = {}, annotations = {}, creationTimestamp } = pod.metadata;
   const { containers = [], initContainers = [] } = pod.spec as Record<string, Container[] | undefined>;
   const phase = (pod.status as { phase?: string } | undefined)?.phase;
-  const proxy = [...containers, ...initContainers].find(({ name }) => name === PROXY_CONTAINER);
-  const variable = proxy?.env?.find(({ name }) => name === PROXY_TRUST_ANCHORS_ENV);
-  const bundleHash = annotations[TRUST_ROOT_ANNOTATION];
+  const proxy = [...containers, ...initContainers].find(({ name }) => name === names.PROXY_CONTAINER);
+  const variable = proxy?.env?.find(({ name }) => name === names.PROXY_TRUST_ANCHORS_ENV);
+  const bundleHash = annotations[names.TRUST_ROOT_ANNOTATION];
 
   if (phase === "Succeeded" || phase === "Failed" || (!variable && !bundleHash)) return undefined;
-  if ((labels[CONTROL_PLANE_NS_LABEL] ?? controlPlaneNamespace) !== controlPlaneNamespace) return undefined;
+  if ((labels[names.CONTROL_PLANE_NS_LABEL] ?? controlPlaneNamespace) !== controlPlaneNamespace) return undefined;
   return {
-    restart: restartCommand(pod),
+    workload: workloadOf(pod),
     created: new Date(String(creationTimestamp)),
     bundle: variable?.value,
     bundleHash,
   };
 }
 
-function restartCommand({ metadata }: Manifest): string {
-  const owner = (metadata.ownerReferences as Owner[] | undefined)?.find(({ controller }) => controller);
-  const kubectl = `kubectl -n ${metadata.namespace}`;
-  const hashSuffix = `-${metadata.labels?.["pod-template-hash"]}`;
-  // The API server does not validate an owner's name, and users paste these commands into a shell.
-  if (owner && /^[a-z0-9][-a-z0-9.]*$/.test(owner.name)) {
-    if (owner.kind === "ReplicaSet" && owner.name.endsWith(hashSuffix)) {
-      return `${kubectl} rollout restart deployment/${owner.name.slice(0, -hashSuffix.length)}`;
-    }
-    if (owner.kind === "StatefulSet" || owner.kind === "DaemonSet") {
-      return `${kubectl} rollout restart ${owner.kind.toLowerCase()}/${owner.name}`;
-    }
+function workloadOf({ metadata }: Manifest): Workload {
+  const { namespace = "default", labels, ownerReferences } = metadata;
+  const { kind, name = "" } = (ownerReferences as Owner[] | undefined)?.find(({ controller }) => controller) ?? {};
+  const hashSuffix = `-${labels?.["pod-template-hash"]}`;
+  // The API server does not validate an owner's name, and users paste it into a shell.
+  if (/^[a-z0-9][-a-z0-9.]*$/.test(name)) {
+    if (kind === "ReplicaSet" && name.endsWith(hashSuffix))
+      return { kind: "Deployment", namespace, name: name.slice(0, -hashSuffix.length) };
+    if (kind === "StatefulSet" || kind === "DaemonSet") return { kind, namespace, name };
   }
-  return `${kubectl} delete pod/${metadata.name}`;
-}
-
-const MOST_COMMANDS = 50;
-
-/** One line for each workload. */
-export function restartCommands(proxies: readonly Proxy[]): string {
-  const commands = [...new Set(proxies.map(({ restart }) => restart))].sort();
-  const rest = commands.length - MOST_COMMANDS;
-  const more = rest > 0 ? [`# and ${count(rest, "more workload")}, which the next preview lists`] : [];
-  return [...commands.slice(0, MOST_COMMANDS), ...more].join("\n");
+  return { kind: "Pod", namespace, name: metadata.name };
 }

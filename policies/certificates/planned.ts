@@ -1,9 +1,10 @@
 /** Certificates that `@pulumi/tls` is about to issue, worked out from the inputs of its resources. */
 import type { PolicyResource } from "@pulumi/policy";
 import type { CertificateFacts } from "../../core/pki/certificate-faults";
-import { readable, readPrivateKey } from "../../core/pki/pem";
+import { readPrivateKey, tryPem } from "../../core/pki/pem";
+import { EXTENDED_USAGES, KEY_USAGES } from "../../core/pki/tls-uses";
+import { keyAlgorithmOf, readCertificates } from "../../core/pki/x509";
 import { HOUR, later } from "../../core/time";
-import { ANY_EXTENDED_USAGE, CLIENT_AUTH, keyAlgorithmOf, readCertificates, SERVER_AUTH } from "../../core/pki/x509";
 import { feeding } from "../stack/graph";
 import { at, isKnown, listAt, snapshot, textAt } from "../stack/unknown";
 
@@ -32,7 +33,7 @@ export function signerOf(resource: PolicyResource): PolicyResource | undefined {
 
 /** Undefined if an input is unknown and does not come from another `tls` resource. */
 export function plan(resource: PolicyResource, now: Date): CertificateFacts | undefined {
-  const issued = readable(() => readCertificates(textAt(resource.props, "certPem") ?? "")[0]);
+  const issued = tryPem(() => readCertificates(textAt(resource.props, "certPem") ?? "")[0]).value;
   if (issued) return issued;
   const request = isRoot(resource) ? resource : source(resource, "certRequestPem", (type) => type === REQUEST);
   const keyAlgorithm = request && algorithmOf(request, "privateKeyPem");
@@ -48,7 +49,7 @@ export function plan(resource: PolicyResource, now: Date): CertificateFacts | un
 
   const uses = listAt(inputs, "uses").map(String);
   const dnsNames = listAt(inputs, "dnsNames").map(String);
-  const extended = uses.filter((use) => !KEY_USAGES.includes(use)).map((use) => EXTENDED_USAGES[use] ?? use);
+  const extended = uses.filter((use) => !Object.hasOwn(KEY_USAGES, use)).map((use) => EXTENDED_USAGES[use] ?? use);
   const pathLength = at(resource.props, "maxPathLength");
   return {
     subject: `CN=${textAt(request.props, "subject", "commonName") ?? ""}`,
@@ -68,24 +69,6 @@ export function plan(resource: PolicyResource, now: Date): CertificateFacts | un
   };
 }
 
-const KEY_USAGES = [
-  "cert_signing",
-  "content_commitment",
-  "crl_signing",
-  "data_encipherment",
-  "decipher_only",
-  "digital_signature",
-  "encipher_only",
-  "key_agreement",
-  "key_encipherment",
-];
-
-const EXTENDED_USAGES: Readonly<Record<string, string>> = {
-  server_auth: SERVER_AUTH,
-  client_auth: CLIENT_AUTH,
-  any_extended: ANY_EXTENDED_USAGE,
-};
-
 /** Go picks the hash by the signing key. */
 const SIGNATURES: Readonly<Record<string, string>> = {
   "P-384": "ECDSA-SHA384",
@@ -95,7 +78,7 @@ const SIGNATURES: Readonly<Record<string, string>> = {
 
 function algorithmOf(resource: PolicyResource, property: string): string | undefined {
   const pem = textAt(resource.props, property);
-  if (pem) return readable(() => keyAlgorithmOf(readPrivateKey(pem).key));
+  if (pem) return tryPem(() => keyAlgorithmOf(readPrivateKey(pem).key)).value;
   const sources = feeding(resource, property).filter(isTlsResource);
   const keys = sources.filter(({ type }) => type === PRIVATE_KEY);
   // A root or a request also hands on the key that it was given.

@@ -1,6 +1,7 @@
 /** Where an installation keeps each webhook's serving certificate and the bundle that the API server checks it by. */
 import { fromBase64 } from "../../core/kubernetes/manifest";
-import { POLICY_VALIDATOR, possibleSecrets, type Webhook, WEBHOOKS } from "../../core/linkerd/webhooks";
+import { POLICY_VALIDATOR, type Webhook, WEBHOOKS } from "../../core/linkerd/catalogue";
+import { possibleSecrets } from "../../core/linkerd/webhooks";
 import type { Install } from "../stack/install";
 import type { StackObject } from "../stack/objects";
 import { at, textAt } from "../stack/unknown";

@@ -1,7 +1,7 @@
 /** The places in a stack that hold certificates and keys, and what can be seen of each. */
 import type { PolicyResource } from "@pulumi/policy";
 import type { CertificateFacts } from "../../core/pki/certificate-faults";
-import { isBase64Pem, PemError, type PrivateKey } from "../../core/pki/pem";
+import { isBase64Pem, type PrivateKey, tryPem } from "../../core/pki/pem";
 import { loadCertificates, loadPrivateKey } from "../../core/pki/strict-pem";
 import { Certificate } from "../../core/pki/x509";
 import { type Finding, type Subject, unchecked, violation } from "../rule";
@@ -40,15 +40,9 @@ function cached<T>(load: (text: string) => T): (text: string) => Pick<Slot<T>, "
   const results = new Map<string, Pick<Slot<T>, "value" | "fault">>();
   return (text) => {
     if (!results.has(text)) {
-      try {
-        results.set(text, { value: load(text) });
-      } catch (error) {
-        if (!(error instanceof PemError)) throw error;
-        const twice = !text.includes("-----") && isBase64Pem(text);
-        results.set(text, {
-          fault: twice ? "is encoded as base64 twice. Remove one of the encodings." : error.message,
-        });
-      }
+      const result = tryPem(() => load(text));
+      const twice = result.fault && !text.includes("-----") && isBase64Pem(text);
+      results.set(text, twice ? { fault: "is encoded as base64 twice. Remove one of the encodings." } : result);
     }
     return results.get(text)!;
   };

@@ -1,5 +1,5 @@
+import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { EXEMPTION_LABEL, EXEMPTION_VALUE } from "../../core/linkerd/names";
-import { PROXY_INJECTOR } from "../../core/linkerd/webhooks";
 import { type Rule, unchecked, violation } from "../rule";
 import { all, controlPlane, describePolicy, failsClosed, reaches } from "../stack/reach";
 import { UNKNOWN } from "../stack/unknown";

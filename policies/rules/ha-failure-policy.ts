@@ -1,4 +1,4 @@
-import { PROXY_INJECTOR } from "../../core/linkerd/webhooks";
+import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { type Rule, violation } from "../rule";
 import { failsClosed } from "../stack/reach";
 

@@ -1,8 +1,8 @@
+import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { HINTS } from "../../core/linkerd/hints";
 import { EXEMPTION_LABEL, EXEMPTION_VALUE, KUBE_SYSTEM } from "../../core/linkerd/names";
-import { quote } from "../../core/problems";
 import { checksKubeSystemLabel } from "../../core/linkerd/version";
-import { PROXY_INJECTOR } from "../../core/linkerd/webhooks";
+import { quote } from "../../core/problems";
 import { type Rule, unchecked, violation } from "../rule";
 import type { Install } from "../stack/install";
 import { all, describePolicy, failsClosed, kubeSystem, reaches, type Verdict } from "../stack/reach";

@@ -1,4 +1,4 @@
-import { POLICY_VALIDATOR } from "../../core/linkerd/webhooks";
+import { POLICY_VALIDATOR } from "../../core/linkerd/catalogue";
 import { servingOf } from "../certificates/serving";
 import { type Rule, violation } from "../rule";
 

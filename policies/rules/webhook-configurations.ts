@@ -1,7 +1,7 @@
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { webhookHints } from "../../core/linkerd/hints";
 import { CNI_RESOURCE_LABEL, CONTROL_PLANE_NS_LABEL } from "../../core/linkerd/names";
 import { count, quote } from "../../core/problems";
-import { WEBHOOKS } from "../../core/linkerd/webhooks";
 import { type Finding, type Rule, unchecked, violation } from "../rule";
 import type { Configuration, Install } from "../stack/install";
 import { UNKNOWN_NAME } from "../stack/objects";

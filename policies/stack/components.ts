@@ -1,15 +1,10 @@
 /** What this package's components say through their args, before any of their children exists. */
+import { withDefaults } from "../../core/args/defaults";
+import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
-import { readable, readPem, writePem } from "../../core/pki/pem";
-import { safeWebhooks } from "../../core/linkerd/safe-webhooks";
 import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/linkerd/version";
-import {
-  PROXY_INJECTOR,
-  secretOf,
-  type WebhookArgs,
-  webhookConfiguration,
-  webhooksOf,
-} from "../../core/linkerd/webhooks";
+import { secretOf, type WebhookArgs, webhookConfiguration, webhooksOf } from "../../core/linkerd/webhooks";
+import { readPem, tryPem, writePem } from "../../core/pki/pem";
 import type { Declaration } from "./objects";
 import { COMPONENT_PREFIX, type Resource } from "./resources";
 import { isSelector } from "./shapes";
@@ -56,14 +51,14 @@ export function promisedDeclarations(resource: Resource): Declaration[] {
     isKnown([settings, props.exemptNamespaces]) &&
     [at(settings, "namespaceSelector"), at(settings, "objectSelector")].every(isSelector);
   if (at(props, "webhooks", "enabled") !== false && isLegible) {
-    const context = { namespace, version, highAvailability: props.highAvailability === true };
-    const exempt =
-      props.exemptNamespaces === undefined ? [names.KUBE_SYSTEM] : listAt(props, "exemptNamespaces").map(String);
-    const { proxyInjector } = safeWebhooks({ proxyInjector: settings as WebhookArgs | undefined }, version, exempt);
-    const injector = webhookConfiguration(PROXY_INJECTOR, context, proxyInjector);
+    const exemptNamespaces =
+      props.exemptNamespaces === undefined ? undefined : listAt(props, "exemptNamespaces").map(String);
+    const given = { namespace, linkerdVersion: version.text, highAvailability: props.highAvailability === true };
+    const mesh = withDefaults({ ...given, exemptNamespaces, webhooks: { proxyInjector: settings as WebhookArgs } });
+    const injector = webhookConfiguration(PROXY_INJECTOR, mesh, mesh.webhooks.proxyInjector);
     const webhooks = [merge(injector.webhooks[0], { clientConfig: { caBundle: UNKNOWN } })];
     add(injector.kind, injector.metadata.name, { ...injector, webhooks }, false);
-    for (const name of [namespace, ...exempt]) {
+    for (const name of [namespace, ...mesh.exemptNamespaces]) {
       add("Namespace", name, { metadata: { name, labels: { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE } } });
     }
   }
@@ -73,11 +68,7 @@ export function promisedDeclarations(resource: Resource): Declaration[] {
 /** Certificates that the user supplies, as the components would write them. They refuse what cannot be read. */
 function addSupplied(props: Fields, version: LinkerdVersion, add: Add): void {
   const certificates = (owner: unknown): string | undefined =>
-    readable(() =>
-      readPem(textAt(owner, "certPem") ?? "")
-        .map(writePem)
-        .join("\n"),
-    );
+    tryPem(() => readPem(textAt(owner, "certPem") ?? "").map(writePem)).value?.join("\n");
   const addSecret = (name: string, { certificate }: names.SecretLayout, owner: unknown): void => {
     const pem = certificates(owner);
     if (pem) add("Secret", name, { stringData: { [certificate]: pem } });

@@ -1,9 +1,9 @@
 /** One installation of Linkerd, as far as the stack shows it. This is what every rule judges. */
 import type { PolicyResource } from "@pulumi/policy";
 import { isRecord } from "../../core/kubernetes/manifest";
+import type { Webhook } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
 import { compareVersions, type LinkerdVersion, parseVersion } from "../../core/linkerd/version";
-import type { Webhook } from "../../core/linkerd/webhooks";
 import type { Settings } from "../settings";
 import { declaredVersion } from "./components";
 import type { Graph } from "./graph";

@@ -1,16 +1,8 @@
 /** Whether a webhook is called for a namespace, given the labels that the stack leaves on it. */
 import { type Creation, isCalled, type Matching } from "../../core/kubernetes/admission";
 import { isRecord } from "../../core/kubernetes/manifest";
-import {
-  COMPONENT_LABEL,
-  CONTROL_PLANE_DEPLOYMENTS,
-  CONTROL_PLANE_NS_LABEL,
-  EXEMPTION_LABEL,
-  EXEMPTION_VALUE,
-  KUBE_SYSTEM,
-  NAMESPACE_NAME_LABEL,
-} from "../../core/linkerd/names";
-import { type LabelSelector, type Labels, requirements } from "../../core/kubernetes/selectors";
+import { type Labels, type LabelSelector, requirements } from "../../core/kubernetes/selectors";
+import * as names from "../../core/linkerd/names";
 import type { Install } from "./install";
 import { type StackObject, UNKNOWN_NAME } from "./objects";
 import { isRuleList, isSelector } from "./shapes";
@@ -39,7 +31,7 @@ function namespaceLabels(install: Install, name: string): Fields | Unknown {
   const labels = at(install.namespaceObject(name)?.body, "metadata", "labels");
   if (!install.view.complete || name === UNKNOWN_NAME || labels === UNKNOWN) return UNKNOWN;
   const elsewhere = install.view.settings.labelledNamespaces.includes(name);
-  return { ...(elsewhere && { [EXEMPTION_LABEL]: EXEMPTION_VALUE }), ...fieldsAt(labels) };
+  return { ...(elsewhere && { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE }), ...fieldsAt(labels) };
 }
 
 export interface Target {
@@ -59,7 +51,7 @@ export function reaches(entry: unknown, { namespace, labels, pods }: Target): Ve
     if (!(part === "rules" ? isRuleList(value) : isSelector(value))) return UNKNOWN;
     const terms = part === "namespaceSelector" ? requirements(value as LabelSelector) : [];
     const decidable = terms.filter(({ key }) =>
-      key === NAMESPACE_NAME_LABEL ? namespace !== UNKNOWN_NAME : at(labels, key) !== UNKNOWN,
+      key === names.NAMESPACE_NAME_LABEL ? namespace !== UNKNOWN_NAME : at(labels, key) !== UNKNOWN,
     );
     const matching = { rules: EVERYTHING, [part]: terms.length > 0 ? { matchExpressions: decidable } : value };
     const requests = (["pods", "services"] as const).flatMap((resource) =>
@@ -77,15 +69,17 @@ export function reaches(entry: unknown, { namespace, labels, pods }: Target): Ve
 const SYSTEM_PODS: readonly Labels[] = [{}, { "k8s-app": "kube-dns" }, { "k8s-app": "kube-proxy" }];
 
 export function kubeSystem(install: Install): Target {
-  return { namespace: KUBE_SYSTEM, labels: namespaceLabels(install, KUBE_SYSTEM), pods: SYSTEM_PODS };
+  return { namespace: names.KUBE_SYSTEM, labels: namespaceLabels(install, names.KUBE_SYSTEM), pods: SYSTEM_PODS };
 }
 
 /** The pods of the control plane, with the labels of Linkerd's chart where the stack does not show them. */
 export function controlPlane(install: Install): Target {
   const { namespace } = install;
-  const pods = CONTROL_PLANE_DEPLOYMENTS.map((name): Labels => {
+  const pods = names.CONTROL_PLANE_DEPLOYMENTS.map((name): Labels => {
     const shown = podLabels(install.find("Deployment", name));
-    return shown ?? { [COMPONENT_LABEL]: name.replace("linkerd-", ""), [CONTROL_PLANE_NS_LABEL]: namespace };
+    return (
+      shown ?? { [names.COMPONENT_LABEL]: name.replace("linkerd-", ""), [names.CONTROL_PLANE_NS_LABEL]: namespace }
+    );
   });
   return { namespace, labels: namespaceLabels(install, namespace), pods };
 }

@@ -1,8 +1,9 @@
 /** A `helm.v3.Release` shows no objects to a policy. These are the ones that Linkerd's chart makes of its values. */
 import { toBase64 } from "../../core/kubernetes/manifest";
+import { PROXY_INJECTOR, type Webhook } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
 import { linkerdVersion, parseVersion } from "../../core/linkerd/version";
-import { PROXY_INJECTOR, secretOf, type Webhook, webhookConfiguration, webhooksOf } from "../../core/linkerd/webhooks";
+import { secretOf, webhookConfiguration, webhooksOf } from "../../core/linkerd/webhooks";
 import type { Declaration } from "./objects";
 import type { Resource } from "./resources";
 import { at, type Fields, fieldsAt, merge, textAt, UNKNOWN } from "./unknown";

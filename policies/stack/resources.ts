@@ -1,7 +1,7 @@
 /** The resources of a stack that can bear on Linkerd, copied out of the SDK's proxies. */
 import type { PolicyProviderResource, PolicyResource, ResourceValidationArgs } from "@pulumi/policy";
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { EXEMPTION_LABEL, KUBE_SYSTEM } from "../../core/linkerd/names";
-import { WEBHOOKS } from "../../core/linkerd/webhooks";
 import { isLinkerdRelease } from "./release";
 import { at, type Fields, snapshot, textAt, UNKNOWN } from "./unknown";
 

@@ -1,7 +1,7 @@
 /** Values reach a policy before the API server has checked them. These tell whether one is known and well formed. */
 import { isRecord } from "../../core/kubernetes/manifest";
 import type { LabelSelector } from "../../core/kubernetes/selectors";
-import type { AdmissionRule } from "../../core/linkerd/webhooks";
+import type { AdmissionRule } from "../../core/linkerd/catalogue";
 import { isKnown } from "./unknown";
 
 const listOf = (value: unknown, isItem: (item: unknown) => boolean): boolean =>

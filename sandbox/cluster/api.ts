@@ -15,16 +15,6 @@ export interface ApiResponse<T> {
   readonly body: T;
 }
 
-export class ApiError extends Error {
-  constructor(
-    request: string,
-    readonly status: number,
-    body: unknown,
-  ) {
-    super(`${request}: ${status} ${(body as { message?: string }).message ?? String(body)}`);
-  }
-}
-
 /** Kubernetes' REST API by path, as the cluster's administrator. */
 export class Api {
   private readonly agent: https.Agent;
@@ -90,6 +80,6 @@ export class Api {
 }
 
 function succeeded<T>(request: string, { status, body }: ApiResponse<T>): T {
-  if (status >= 300) throw new ApiError(request, status, body);
+  if (status >= 300) throw new Error(`${request}: ${status} ${(body as { message?: string }).message ?? String(body)}`);
   return body;
 }

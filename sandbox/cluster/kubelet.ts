@@ -1,8 +1,9 @@
 /** Stands in for the scheduler and the kubelets: pods are bound, become ready and finish deleting. Nothing runs. */
+import type { Container } from "kubernetes-types/core/v1";
 import { eventually } from "../eventually";
 import type { Api } from "./api";
 import { POD_RANGE, podAddress } from "./network";
-import type { Container, Pod } from "./objects";
+import type { Pod } from "./objects";
 import { watch } from "./watch";
 
 const NODES = ["node-a", "node-b", "node-c"];
@@ -51,7 +52,7 @@ async function start(api: Api, pod: Pod, index: number): Promise<boolean> {
   if (!pod.spec.nodeName) {
     // A DaemonSet names its pod's node in this way.
     const required = pod.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
-    const target = required?.nodeSelectorTerms[0]?.matchFields?.[0]?.values[0] ?? NODES[index % NODES.length];
+    const target = required?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0] ?? NODES[index % NODES.length];
     await send(api, "POST", `${pathOf(pod)}/binding`, { metadata: { name, uid }, target: { name: target } });
   }
   return send(api, "PATCH", `${pathOf(pod)}/status`, { status: runningStatus(pod, podAddress(index)) });

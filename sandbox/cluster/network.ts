@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import * as net from "node:net";
+import getPort from "get-port";
 
 /** Inside loopback, because the API server dials a webhook's ClusterIP. */
 export const SERVICE_RANGE = "127.96.0.0/24";
@@ -14,10 +13,4 @@ export function podAddress(index: number): string {
   return POD_RANGE.replace("0/24", String((index % 254) + 1));
 }
 
-export async function freePort(): Promise<number> {
-  const server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as net.AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
+export const freePort = (): Promise<number> => getPort({ host: "127.0.0.1" });

@@ -1,53 +1,17 @@
-/** Kubernetes objects, as far as the sandbox reads them. */
+/** Kubernetes objects as the API server gives them, with the fields that it always fills. */
+import type * as core from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "../../core/kubernetes/manifest";
 
 export interface KubeObject {
-  metadata: {
-    name: string;
-    namespace?: string;
-    uid: string;
-    resourceVersion: string;
-    generateName?: string;
-    deletionTimestamp?: string;
-    labels?: Record<string, string>;
-    annotations?: Record<string, string>;
-  };
+  metadata: ObjectMeta & { uid: string; generateName?: string };
   data?: Record<string, string>;
   [field: string]: unknown;
 }
 
-export interface Container {
-  name: string;
-  image: string;
-  restartPolicy?: string;
-  env?: { name: string; value?: string }[];
-}
+export type Pod = KubeObject & { spec: core.PodSpec; status?: core.PodStatus };
+export type Service = KubeObject & { spec: core.ServiceSpec };
+export type ServiceRef = Record<"namespace" | "name", string>;
 
-export interface Pod extends KubeObject {
-  spec: {
-    containers: Container[];
-    initContainers?: Container[];
-    nodeName?: string;
-    hostNetwork?: boolean;
-    affinity?: {
-      nodeAffinity?: {
-        requiredDuringSchedulingIgnoredDuringExecution?: {
-          nodeSelectorTerms: { matchFields?: { values: string[] }[] }[];
-        };
-      };
-    };
-  };
-  status?: { phase?: string; conditions?: { type: string; status: string }[] };
-}
-
-export interface Service extends KubeObject {
-  spec: { clusterIP?: string; selector?: Record<string, string> };
-}
-
-export interface ServiceRef {
-  readonly namespace: string;
-  readonly name: string;
-}
-
-export function containersOf({ spec }: Pod): Container[] {
+export function containersOf({ spec }: Pod): core.Container[] {
   return [...(spec.initContainers ?? []), ...spec.containers];
 }

@@ -1,11 +1,11 @@
 /** The lines of the demo's summary. */
-import { X509Certificate } from "node:crypto";
 import { CONTROL_PLANE_NS_LABEL, PROXY_TRUST_ANCHORS_ENV } from "../../core/linkerd/names";
-import { type Pod, containersOf } from "../cluster/objects";
+import { certificatesIn } from "../../core/rotation/live";
+import { DAY } from "../../core/time";
+import { containersOf, type Pod } from "../cluster/objects";
 import type { Check } from "../linkerd-check";
 import { INJECTOR_SERVICE } from "../webhooks/services";
 
-const DAY_MS = 86_400_000;
 const MOST_NAMES = 4;
 
 export interface State {
@@ -43,7 +43,7 @@ export function describeObjects({ deployment }: State): string[] {
 }
 
 export function describeExpiries(expiries: Outputs["expiries"], now: Date): string[] {
-  const days = (time: string): number => Math.round((Date.parse(time) - now.getTime()) / DAY_MS);
+  const days = (time: string): number => Math.round((Date.parse(time) - now.getTime()) / DAY);
   return table(Object.entries(expiries).map(([name, time]) => [name, `expires ${time} (in ${days(time)} days)`]));
 }
 
@@ -52,12 +52,11 @@ export function describeAdmission(pod: Pod, realInjector: boolean): string[] {
   const bundle = containersOf(pod)
     .flatMap(({ env = [] }) => env)
     .find(({ name }) => name === PROXY_TRUST_ANCHORS_ENV)?.value;
-  const anchors = bundle?.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
   return [
     `A pod in the namespace ${pod.metadata.namespace} was admitted, and got a proxy.`,
     `The API server called ${host} over TLS, and verified it against the webhook's caBundle.`,
     `${realInjector ? "Linkerd's own injector" : "A stand-in for Linkerd's injector"} answered, with the certificate in the live Secret.`,
-    ...anchors.map((pem) => `The proxy trusts ${new X509Certificate(pem).subject.replaceAll("\n", ", ")}`),
+    ...certificatesIn(bundle).map(({ subject }) => `The proxy trusts ${subject}`),
   ];
 }
 

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
+import { sha256 } from "../../core/pki/x509";
 import { isRunning, withLock } from "../lock";
 
 export function cacheDir(): string {
@@ -13,7 +13,7 @@ export function cacheDir(): string {
 
 /** Where an install lies once it is complete. A changed recipe gets a new place, so checkouts can share the cache. */
 export function entryPath(name: string, recipe: string): string {
-  const digest = createHash("sha256").update(`${process.platform} ${process.arch} ${recipe}`).digest("hex");
+  const digest = sha256(`${process.platform} ${process.arch} ${recipe}`);
   return path.join(cacheDir(), `${name}-${digest.slice(0, 12)}`);
 }
 

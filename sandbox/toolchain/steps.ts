@@ -2,16 +2,14 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { pipeline } from "node:stream/promises";
-import { Processes, type RunOptions, lastLines } from "../processes";
+import which from "which";
+import { lastLines, Processes, type RunOptions } from "../processes";
 
 const GO_SOURCES = path.join(__dirname, "go");
 const SILENCE_MS = 8_000;
 
 export function onPath(program: string): string | undefined {
-  return (process.env.PATH ?? "")
-    .split(path.delimiter)
-    .map((folder) => path.resolve(folder, program))
-    .find((file) => fs.existsSync(file) && fs.statSync(file).isFile() && fs.statSync(file).mode & 0o111);
+  return which.sync(program, { nothrow: true }) ?? undefined;
 }
 
 export async function execute(command: string, args: readonly string[], options?: RunOptions): Promise<string> {

@@ -1,20 +1,15 @@
 /** What Linkerd's proxy-injector does to a pod, as far as trust is concerned. A test compares the two. */
-import { createHash } from "node:crypto";
-import {
-  CONTROL_PLANE_NS_LABEL,
-  PROXY_CONTAINER,
-  PROXY_TRUST_ANCHORS_ENV,
-  TRUST_ROOT_ANNOTATION,
-} from "../../core/linkerd/names";
+import * as names from "../../core/linkerd/names";
 import { parseVersion } from "../../core/linkerd/version";
-import { type Pod, containersOf } from "../cluster/objects";
+import { sha256 } from "../../core/pki/x509";
+import { containersOf, type Pod } from "../cluster/objects";
 
 export const INJECT_ANNOTATION = "linkerd.io/inject";
 const NATIVE_SIDECAR_ANNOTATION = "config.linkerd.io/proxy-enable-native-sidecar";
 const FIRST_MINOR_WITH_NATIVE_SIDECARS = 15;
 const ENABLING = ["enabled", "ingress"];
 const INIT_CONTAINER = "linkerd-init";
-const MESH_CONTAINERS = [PROXY_CONTAINER, INIT_CONTAINER, "istio-proxy", "istio-init"];
+const MESH_CONTAINERS = [names.PROXY_CONTAINER, INIT_CONTAINER, "istio-proxy", "istio-init"];
 const MESH_IMAGES = /^(cr\.l5d\.io\/linkerd\/proxy(-init)?|gcr\.io\/istio-release\/proxy(v2|_init)):/;
 const IMAGE = "cr.l5d.io/linkerd/proxy:stand-in";
 
@@ -40,18 +35,22 @@ export function injectionPatch(pod: Pod, context: InjectionContext): object[] {
   const init = { name: INIT_CONTAINER, image: IMAGE };
   // The real one passes the bundle through a YAML block, which ends in exactly one newline.
   const anchors = trustAnchorsPem.replace(/\n*$/, trustAnchorsPem && "\n");
-  const proxy = { name: PROXY_CONTAINER, image: IMAGE, env: [{ name: PROXY_TRUST_ANCHORS_ENV, value: anchors }] };
+  const proxy = {
+    name: names.PROXY_CONTAINER,
+    image: IMAGE,
+    env: [{ name: names.PROXY_TRUST_ANCHORS_ENV, value: anchors }],
+  };
   const spec = isNativeSidecar(pod, context)
     ? { initContainers: [init, { ...proxy, restartPolicy: "Always" }, ...initContainers] }
     : { initContainers: [...initContainers, init], containers: [proxy, ...containers] };
   const metadata = {
     annotations: {
       ...pod.metadata.annotations,
-      [TRUST_ROOT_ANNOTATION]: createHash("sha256").update(trustAnchorsPem).digest("hex"),
+      [names.TRUST_ROOT_ANNOTATION]: sha256(trustAnchorsPem),
     },
     labels: {
       ...pod.metadata.labels,
-      [CONTROL_PLANE_NS_LABEL]: controlPlaneNamespace,
+      [names.CONTROL_PLANE_NS_LABEL]: controlPlaneNamespace,
       "linkerd.io/workload-ns": pod.metadata.namespace,
     },
   };
@@ -61,7 +60,9 @@ export function injectionPatch(pod: Pod, context: InjectionContext): object[] {
 }
 
 function wantsProxy(pod: Pod, { namespaceAnnotations }: InjectionContext): boolean {
-  const meshed = containersOf(pod).some(({ name, image }) => MESH_CONTAINERS.includes(name) || MESH_IMAGES.test(image));
+  const meshed = containersOf(pod).some(
+    ({ name, image = "" }) => MESH_CONTAINERS.includes(name) || MESH_IMAGES.test(image),
+  );
   if (meshed || pod.spec.hostNetwork) return false;
   const onPod = pod.metadata.annotations?.[INJECT_ANNOTATION] ?? "";
   const onNamespace = namespaceAnnotations[INJECT_ANNOTATION] ?? "";

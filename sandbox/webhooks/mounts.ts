@@ -1,15 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { LEGACY_LAYOUT, TLS_LAYOUT } from "../../core/linkerd/names";
 import { fromBase64 } from "../../core/kubernetes/manifest";
+import { LEGACY_LAYOUT, TLS_LAYOUT } from "../../core/linkerd/names";
 import type { KubeObject, ServiceRef } from "../cluster/objects";
 
 export type VolumeKind = "secrets" | "configmaps";
 export type Files = Readonly<Record<string, string>>;
-
-export interface ServingPair {
-  readonly cert: string;
-  readonly key: string;
-}
 
 interface Volume {
   mounted: Files;
@@ -35,7 +30,7 @@ export class Mounts {
   }
 
   /** The certificate that a webhook's Service presents, by Linkerd's names since 2.9 or else those of 2.8. */
-  servingPair({ namespace, name }: ServiceRef): ServingPair | undefined {
+  servingPair({ namespace, name }: ServiceRef): { cert: string; key: string } | undefined {
     const current = this.read("secrets", namespace, `${name}-k8s-tls`);
     const legacy = this.read("secrets", namespace, `${name}-tls`);
     const movedBack = legacy && this.volumes.get(`${namespace}/secrets/${name}-k8s-tls`)?.deleted;

@@ -1,11 +1,11 @@
 /** The Services in front of the webhooks. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { PROXY_INJECTOR, WEBHOOKS } from "../../core/linkerd/catalogue";
 import { COMPONENT_LABEL } from "../../core/linkerd/names";
 import type { Api } from "../cluster/api";
 import type { Pod, Service, ServiceRef } from "../cluster/objects";
 
-export const INJECTOR_SERVICE = "linkerd-proxy-injector";
-const LINKERD_SERVICES = [INJECTOR_SERVICE, "linkerd-sp-validator", "linkerd-policy-validator"];
+export const INJECTOR_SERVICE = PROXY_INJECTOR.service;
 const PLACEHOLDER_LABEL = "sandbox/placeholder";
 /** The API server resolves Services from a cache of its own, which no request can observe. */
 const SERVICE_CACHE_MS = 250;
@@ -15,7 +15,7 @@ interface Configuration {
 }
 
 export async function addServices(api: Api, namespace: string): Promise<void> {
-  const ports = new Map(LINKERD_SERVICES.map((name) => [name, new Set([443])]));
+  const ports = new Map(WEBHOOKS.map(({ service }) => [service, new Set([443])]));
   for (const kind of ["mutating", "validating"]) {
     const all = await api.list<Configuration>(`/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations`);
     for (const { service } of all.flatMap(({ webhooks = [] }) => webhooks.map((one) => one.clientConfig))) {

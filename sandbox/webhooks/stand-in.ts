@@ -1,7 +1,7 @@
 import * as http from "node:http";
 import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
-import { TLSSocket, createSecureContext } from "node:tls";
+import { createSecureContext, TLSSocket } from "node:tls";
 import * as YAML from "yaml";
 import { toBase64 } from "../../core/kubernetes/manifest";
 import { LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP, TRUST_ROOTS_KEY } from "../../core/linkerd/names";
@@ -70,14 +70,8 @@ export class StandIn {
     const { uid, operation, object, namespace = "" } = request;
     const { resource } = request.resource;
     const name = request.name || object?.metadata?.generateName || "";
-    this.onCall({
-      service: service.name,
-      namespace,
-      resource,
-      name,
-      operation,
-      path: incoming.url?.split("?")[0] ?? "",
-    });
+    const path = incoming.url?.split("?")[0] ?? "";
+    this.onCall({ service: service.name, namespace, resource, name, operation, path });
 
     const injects = service.name === INJECTOR_SERVICE && resource === "pods" && operation === "CREATE" && object;
     const patch = injects ? await this.inject(object, namespace, service.namespace) : [];

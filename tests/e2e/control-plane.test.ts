@@ -11,6 +11,7 @@ import * as mesh from "./support/mesh";
 const DEPLOYMENTS = "/apis/apps/v1/namespaces/linkerd/deployments";
 const CONFIG = "/api/v1/namespaces/linkerd/configmaps/linkerd-config";
 const CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/serviceprofiles.linkerd.io";
+const realCharts = () => REAL_CHARTS;
 const ofKind = (changes, kind) =>
   changes.filter((change) => change.split(" ")[1] === kind).map((change) => change.split(" ")[0]);
 
@@ -22,6 +23,7 @@ function controlPlaneTests(title, chartsOf, { takesValues }) {
       if (!(charts = chartsOf())) this.skip();
     });
     const sandbox = useSandbox();
+    const checks = mesh.linkerdChecks(sandbox);
     before(async () => {
       sandbox().webhooks.requireBackend = true;
       await sandbox().createNamespace("apps");
@@ -65,7 +67,7 @@ function controlPlaneTests(title, chartsOf, { takesValues }) {
         spec.template.metadata.annotations["linkerd.io/trust-root-sha256"],
       ]);
       assert.deepEqual(seen, Array(3).fill([3, hash]));
-      if (charts === REAL_CHARTS) await mesh.assertLinkerdCheck(sandbox());
+      if (charts === REAL_CHARTS) await checks.take();
     });
 
     it("changes nothing on a second up", () => stack.up("--skip-preview", "--expect-no-changes"));
@@ -115,11 +117,13 @@ function controlPlaneTests(title, chartsOf, { takesValues }) {
         await dev.up("--skip-preview");
         assert.equal((await sandbox().api.get(CRD)).metadata.uid, uid);
         await mesh.untilInjecting(sandbox());
-        if (charts === REAL_CHARTS) await mesh.assertLinkerdCheck(sandbox(), { namespace: "mesh" });
+        if (charts === REAL_CHARTS) await checks.take({ namespace: "mesh" });
         await dev.destroy("--skip-preview");
         assert.equal(await sandbox().api.get(CRD), undefined);
       });
     }
+
+    if (chartsOf === realCharts) checks.verdict();
   });
 }
 
@@ -131,5 +135,5 @@ describe("ControlPlane", () => {
   controlPlaneTests("a chart made from Linkerd's render", () => referenceData(".") && chartsFromRender(folder), {
     takesValues: false,
   });
-  controlPlaneTests("Linkerd's own charts", () => REAL_CHARTS, { takesValues: true });
+  controlPlaneTests("Linkerd's own charts", realCharts, { takesValues: true });
 });

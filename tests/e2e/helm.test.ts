@@ -24,6 +24,7 @@ async function runHelmInstall(sandbox, values) {
 
 describe("adopting a Helm install", () => {
   const sandbox = useSandbox({ secretDelayMs: 1000 });
+  const checks = mesh.linkerdChecks(sandbox);
   let stack, anchor, uids;
 
   /** The UID of each object that Helm made. The provider rewrites a CRD whole, so later only its name tells. */
@@ -95,7 +96,7 @@ describe("adopting a Helm install", () => {
       headless.map(({ outputs }) => outputs.metadata.annotations["pulumi.com/skipAwait"]),
       Array(3).fill("true"),
     );
-    await mesh.assertLinkerdCheck(sandbox());
+    await checks.take();
   });
 
   it("drops the chart's own webhook certificates once adopt is removed", async () => {
@@ -113,10 +114,13 @@ describe("adopting a Helm install", () => {
     assert.equal(await sandbox().api.get(mesh.PATHS.injector), undefined);
     assert.equal((await sandbox().api.get(mesh.PATHS.namespace)).status.phase, "Active");
   });
+
+  checks.verdict();
 });
 
 describe("a chart that is installed elsewhere", () => {
   const sandbox = useSandbox();
+  const checks = mesh.linkerdChecks(sandbox);
 
   it("needs only helmValues, and can own the webhook configurations", async () => {
     const stack = await repoStack(sandbox(), "prod", {
@@ -138,6 +142,8 @@ describe("a chart that is installed elsewhere", () => {
       [mesh.EXEMPTION_LABEL, "kubernetes.io/metadata.name", "legacy"],
     );
     await stack.preview("--expect-no-changes");
-    await mesh.assertLinkerdCheck(sandbox());
+    await checks.take();
   });
+
+  checks.verdict();
 });

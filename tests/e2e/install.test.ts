@@ -63,7 +63,7 @@ for (const { title, versions, packs, source } of ROUTES) {
       fs.cpSync(path.join(ROOT, "tests/consumers"), path.join(stack.dir, "test"), { recursive: true });
     });
 
-    it("holds compiled code, the packs and the licences, and nothing else", () => {
+    it("holds compiled code, the packs and the licence, and nothing else", () => {
       const files = fs.readdirSync(installed, { recursive: true }).filter((file) => !file.startsWith("node_modules"));
       const shipped = /^(LICENSE|README\.md|package\.json|(dist|policies)(\/.*)?)$/;
       const stray = /(?<!\.d)\.ts$|tsbuildinfo|\b(sandbox|tests|stacks)\b/;
@@ -71,7 +71,6 @@ for (const { title, versions, packs, source } of ROUTES) {
         files.filter((file) => !shipped.test(file) || stray.test(file)),
         [],
       );
-      assert.match(fs.readFileSync(path.join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8"), /MIT License/);
       assert.ok(!fs.existsSync(path.join(installed, "node_modules/@pulumi")), "it has an SDK of its own");
     });
 

@@ -1,7 +1,7 @@
 import * as assert from "node:assert/strict";
 import * as path from "node:path";
 import * as YAML from "yaml";
-import { PROXY_INJECTOR } from "../../core/linkerd/webhooks";
+import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { TestInstall } from "../support/linkerd-install";
 import * as pki from "../support/pki";
 import { createStack, referenceData, useSandbox } from "./support";

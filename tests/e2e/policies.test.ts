@@ -1,6 +1,6 @@
 import * as assert from "node:assert/strict";
 import { toBase64 } from "../../core/kubernetes/manifest";
-import { POLICY_VALIDATOR, PROXY_INJECTOR, SP_VALIDATOR } from "../../core/linkerd/webhooks";
+import { POLICY_VALIDATOR, PROXY_INJECTOR, SP_VALIDATOR } from "../../core/linkerd/catalogue";
 import { PACKS as CONTENTS } from "../../policies/packs";
 import { TestInstall } from "../support/linkerd-install";
 import * as pki from "../support/pki";

@@ -13,6 +13,7 @@ const template = {
 
 describe("the rotation of the trust anchor", () => {
   const sandbox = useSandbox();
+  const checks = mesh.linkerdChecks(sandbox);
   /** What each live pod's proxy would hold, by the pod's UID. */
   const proxies = new Map();
   let stack, first;
@@ -78,8 +79,8 @@ describe("the rotation of the trust anchor", () => {
 
   it("adds a root, and can take it out again at once", async () => {
     assert.equal((await step(ADDED, "after-step-1")).length, 2);
-    await mesh.assertLinkerdCheck(sandbox());
-    await mesh.assertLinkerdCheck(sandbox(), {
+    await checks.take();
+    await checks.take({
       args: ["--proxy", "--namespace", "apps"],
       expected: ["l5d-identity-data-plane-proxies-certs-match-ca"],
     });
@@ -102,7 +103,7 @@ describe("the rotation of the trust anchor", () => {
         alive.find(({ issuerPem }) => issuerPem !== first.issuerPem),
       ),
     );
-    await mesh.assertLinkerdCheck(sandbox());
+    await checks.take();
   });
 
   it("can hand the signing back", async () => {
@@ -123,6 +124,8 @@ describe("the rotation of the trust anchor", () => {
     const { trustAnchorsPem, nextStep } = await stack.outputs();
     assert.equal(mesh.certificatesOf(trustAnchorsPem).length, 1);
     assert.match(nextStep, /trustAnchors: No rotation is under way/);
-    await mesh.assertLinkerdCheck(sandbox());
+    await checks.take();
   });
+
+  checks.verdict();
 });

@@ -8,6 +8,7 @@ const LOAD = { atLeast: 1000, pauseMs: 30 };
 
 describe("renewal and the rotation of the webhook CA", () => {
   const sandbox = useSandbox();
+  const checks = mesh.linkerdChecks(sandbox);
   let stack;
   before(async () => {
     stack = await deployedProd(sandbox());
@@ -46,7 +47,7 @@ describe("renewal and the rotation of the webhook CA", () => {
     });
     assert.deepEqual(await stable(), before);
     for (const path of secrets) assert.ok(!old.includes(await served(path)), path);
-    await mesh.assertLinkerdCheck(sandbox());
+    await checks.take();
   });
 
   it("refuses two steps in one update", async () => {
@@ -59,10 +60,10 @@ describe("renewal and the rotation of the webhook CA", () => {
     await withoutFailures(async () => {
       await apply(stack, { webhookAuthorities: ADDED });
       assert.match((await stack.outputs()).nextStep, /webhookAuthorities: Step 1 of 3 is done.*set signer to "next"/);
-      await mesh.assertLinkerdCheck(sandbox());
+      await checks.take();
       await apply(stack, { webhookAuthorities: SIGNING });
       assert.match((await stack.outputs()).nextStep, /webhookAuthorities: Step 2 of 3 is done.*remove "initial"/);
-      await mesh.assertLinkerdCheck(sandbox());
+      await checks.take();
 
       stack.configure({ webhookAuthorities: FINISHED, propagationSeconds: 3600 });
       const output = await mesh.refused(sandbox(), stack, "up", "--yes", "--skip-preview");
@@ -78,7 +79,7 @@ describe("renewal and the rotation of the webhook CA", () => {
     assert.deepEqual(others, []);
     assert.notEqual(root.fingerprint256, old.fingerprint256);
     assert.ok(mesh.certificatesOf(await served(PATHS.injectorSecret))[0].verify(root.publicKey));
-    await mesh.assertLinkerdCheck(sandbox());
+    await checks.take();
   });
 
   it("fails admissions when the override swaps the CA in one step, and then recovers", async () => {
@@ -96,4 +97,6 @@ describe("renewal and the rotation of the webhook CA", () => {
     sandbox().webhooks.start();
     await mesh.untilInjecting(sandbox());
   });
+
+  checks.verdict();
 });

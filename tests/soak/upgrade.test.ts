@@ -6,8 +6,8 @@ import { SMALL_CHARTS, withCharts } from "../e2e/support/charts";
 import { succeed } from "../e2e/support/checkout";
 import { metadataOf, plannedChanges } from "../e2e/support/mesh";
 
-const FIRST_RELEASE = "b1be8c2";
-const release = process.env.UPGRADE_FROM || FIRST_RELEASE;
+const STATE_FORMAT_1 = "f680f3f";
+const release = process.env.UPGRADE_FROM || STATE_FORMAT_1;
 
 describe(`a stack that was deployed from the commit ${release}`, () => {
   const sandbox = useSandbox();

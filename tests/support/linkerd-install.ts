@@ -1,9 +1,10 @@
 /** A healthy HA install of Linkerd as plain objects, with just what `linkerd check` and the packs look at. */
 import * as YAML from "yaml";
 import { fromBase64, toBase64 } from "../../core/kubernetes/manifest";
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
 import { linkerdVersion } from "../../core/linkerd/version";
-import { dnsName, secretOf, webhookConfiguration, WEBHOOKS } from "../../core/linkerd/webhooks";
+import { dnsName, secretOf, webhookConfiguration } from "../../core/linkerd/webhooks";
 import { SANDBOX_CHART_VALUES } from "../../sandbox/cluster/network";
 import * as pki from "./pki";
 

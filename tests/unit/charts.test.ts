@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import * as YAML from "yaml";
+import { withDefaults } from "../../core/args/defaults";
 import { differsOnlyByEnforcer } from "../../core/kubernetes/aks";
+import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { PLACEHOLDERS, webhookDifferences, withBundles } from "../../core/linkerd/chart-objects";
 import { remoteChart } from "../../core/linkerd/chart-source";
-import { chartValues, contextOf } from "../../core/linkerd/chart-values";
+import { chartValues } from "../../core/linkerd/chart-values";
 import { linkerdVersion, parseVersion } from "../../core/linkerd/version";
-import { PROXY_INJECTOR, webhookConfiguration } from "../../core/linkerd/webhooks";
+import { webhookConfiguration } from "../../core/linkerd/webhooks";
 
 describe("a Linkerd version", () => {
   it("is placed at the milestone that it includes", () => {
@@ -48,7 +50,7 @@ describe("the chart's values", () => {
         values: { proxy: { resources: { cpu: { request: "1" } } }, identity: { issuer: { issuanceLifetime: "1h" } } },
       },
     };
-    const values = chartValues(given, PLACEHOLDERS, "seed");
+    const values = chartValues(withDefaults(given), PLACEHOLDERS, "seed");
     assert.deepEqual(values.proxy.resources, { cpu: { request: "1" }, memory: { request: "20Mi", limit: "250Mi" } });
     assert.deepEqual(values.identity, {
       externalCA: true,
@@ -65,7 +67,7 @@ describe("the chart's values", () => {
 });
 
 describe("the chart's webhook configuration", () => {
-  const configuration = (settings = {}) => webhookConfiguration(PROXY_INJECTOR, contextOf({}), settings);
+  const configuration = (settings = {}) => webhookConfiguration(PROXY_INJECTOR, withDefaults({}), settings);
   const differences = (theirs, ours = {}) =>
     webhookDifferences(configuration(theirs), { id: "proxyInjector", entry: configuration(ours).webhooks[0] }).map(
       ({ path }) => path,

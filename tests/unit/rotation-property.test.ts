@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { refusals } from "../../core/rotation/refusals";
+import { bundleOf, readCertificates, sha256 } from "../../core/pki/x509";
+import { planRotation } from "../../core/rotation/plan";
 import { dependsOnPods, planStep } from "../../core/rotation/step";
 import { DAY, HOUR, SECOND } from "../../core/time";
-import { bundleOf, readCertificates, sha256 } from "../../core/pki/x509";
 import * as pki from "../support/pki";
 
 const START = Date.parse("2030-01-01T00:00:00Z");
@@ -75,14 +75,15 @@ class World {
     const proxies = this.pods.map((pod, index) => {
       const text = bundleOf(certificates(pod.bundle));
       return {
-        restart: `restart ${index}`,
+        workload: { kind: "Pod", namespace: "apps", name: `pod-${index}` },
         created: toSecond(pod.created),
         bundleHash: sha256(text),
         bundle: index > 0 ? text : undefined,
       };
     });
     const dataPlane = this.hasPods && dependsOnPods(step) ? { proxies, certificateLifetime: LEAF_LIFE } : undefined;
-    if (this.judge(step, wanted, live, { now, propagationSeconds: LAG / SECOND, dataPlane }).length > 0) return false;
+    if (this.judge(step, wanted, live, { now, propagationSeconds: LAG / SECOND, dataPlane }).blockers.length > 0)
+      return false;
 
     const [newBundle, newSigner] = [names.join() !== bundle.value.join(), signer !== signing.value];
     if (newBundle) this.bundles.push({ at: this.now, value: names });
@@ -186,7 +187,7 @@ describe("random edits, restarts and clock moves", () => {
     it(`never get a step of the ${kind} accepted that breaks trust, or get the rotation stuck`, () => {
       let rotated = 0;
       const property = fc.property(sequences, (actions) => {
-        const world = new World(refusals, hasPods);
+        const world = new World(planRotation, hasPods);
         run(world, actions);
         if (!world.bundles.at(-1).value.includes("a")) rotated++;
         world.finish();
@@ -204,7 +205,7 @@ describe("random edits, restarts and clock moves", () => {
     }),
   })) {
     it(`do break trust under a guard that ${flaw}`, () => {
-      const judge = (step, wanted, live, around) => refusals(step, wanted, live, { ...around, ...change(around) });
+      const judge = (step, wanted, live, around) => planRotation(step, wanted, live, { ...around, ...change(around) });
       const property = fc.property(sequences, (actions) => run(new World(judge, true), actions));
       assert.match(fc.check(property, { ...options, endOnFailure: true }).errorInstance.message, /distrusts/);
     });

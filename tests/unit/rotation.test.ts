@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
-import { caBundleIn, certificateIn, proxyCertificateLifetime } from "../../core/rotation/live";
-import { nextStep } from "../../core/rotation/next-step";
-import { proxyOf, restartCommands } from "../../core/rotation/proxies";
-import { refusals } from "../../core/rotation/refusals";
-import { dependsOnPods, planStep } from "../../core/rotation/step";
-import { DAY, HOUR } from "../../core/time";
 import { bundleOf, readCertificates, sha256 } from "../../core/pki/x509";
+import { caBundleIn, certificateIn, proxyCertificateLifetime } from "../../core/rotation/live";
+import { proxyOf } from "../../core/rotation/proxies";
+import { dependsOnPods, planStep } from "../../core/rotation/step";
+import { outlookOf, planRotation } from "../../core/rotation/plan";
+import { nextStep, refusalsOf, restartCommands } from "../../core/rotation/words";
+import { DAY, HOUR } from "../../core/time";
 import * as pki from "../support/pki";
 
 const now = new Date();
+const workload = { kind: "Deployment", namespace: "apps", name: "web" };
 const ago = (milliseconds) => new Date(now.getTime() - milliseconds);
 
 describe("a rotation step", () => {
@@ -39,12 +40,14 @@ describe("a rotation step", () => {
     secrets: signers.map((name) => ({ holder: "secret", certificates: [leaves[name]], changed: ago(HOUR) })),
     haveSigned: haveSigned?.map((name) => roots[name].fingerprint),
   });
-  const verdict = (wanted, live, proxies = undefined) =>
-    refusals(planStep(wanted, live, now), wanted, live, {
+  const plan = (wanted, live, proxies = undefined) =>
+    planRotation(planStep(wanted, live, now), wanted, live, {
       now,
       propagationSeconds: 180,
       dataPlane: proxies && { proxies, certificateLifetime: DAY },
-    })
+    });
+  const verdict = (wanted, live, proxies = undefined) =>
+    refusalsOf(plan(wanted, live, proxies), now)
       .map(({ message }) => message)
       .join();
 
@@ -84,30 +87,44 @@ describe("a rotation step", () => {
   });
 
   it("takes every root for a former signer where no record was kept", () => {
-    const proxies = [{ restart: "restart me", created: ago(2 * HOUR) }];
+    const proxies = [{ workload, created: ago(2 * HOUR) }];
     assert.match(
       verdict(wanting(["a"], "a"), holding([["a", "b"]], ["a"], null), proxies),
-      /Wait 24 hours[^]*restart me/,
+      /Wait 24 hours[^]*rollout restart deployment\/web/,
     );
   });
 
   it("trusts a control-plane pod only if it started after the bundle changed, with its hash", () => {
     const text = bundleOf([roots.a, roots.b]);
     const judge = (proxy) =>
-      verdict(wanting(["a", "b"], "b"), holding([["a", "b"]], ["a"]), [{ restart: "r", created: now, ...proxy }]);
+      verdict(wanting(["a", "b"], "b"), holding([["a", "b"]], ["a"]), [{ workload, created: now, ...proxy }]);
     assert.equal(judge({ bundleHash: sha256(text) }), "");
     assert.equal(judge({ bundleHash: sha256(`${text}\n`) }), "");
     assert.match(judge({ bundleHash: sha256(roots.a.pem) }), /not trusted by 1 pod/);
     assert.match(judge({ bundleHash: sha256(text), created: ago(2 * HOUR) }), /not trusted by 1 pod/);
   });
 
+  it("is planned as data: the phase, what comes next, and what holds it up", () => {
+    const live = holding([["a", "b"]], ["a"]);
+    live.bundles[0].changed = now;
+    const { phase, next, blockers } = plan(wanting(["a", "b"], "b"), live, [{ workload, created: ago(HOUR) }]);
+    assert.deepEqual([phase, next.map(({ action, root }) => [action, root.name])], ["switched", [["remove", "a"]]]);
+    assert.deepEqual(blockers, [
+      { kind: "wait", holders: ["bundle 0"], until: ago(-181_000) },
+      { kind: "workload", workloads: [workload], orUntil: undefined },
+    ]);
+  });
+
   it("says where the rotation stands", () => {
     const say = (wanted, signed) =>
       nextStep(
         "trustAnchors",
-        wanted,
-        signed.map((name) => roots[name].fingerprint),
-        now,
+        wanted.signer.name,
+        outlookOf(
+          wanted,
+          signed.map((name) => roots[name].fingerprint),
+          now,
+        ),
       );
     assert.match(say(wanting(["a"], "a"), ["a"]), /No rotation is under way/);
     assert.match(say(wanting(["ending"], "ending"), ["ending"]), /"ending" ends on .* Start a rotation/);
@@ -127,7 +144,9 @@ describe("a pod's proxy", () => {
   const pod = (metadata = {}, spec = { containers: [container] }, phase = "Pending") =>
     proxyOf({ metadata: { name: "p", namespace: "apps", ...metadata }, spec, status: { phase } }, "linkerd");
   const owned = (kind, name) =>
-    pod({ labels: { "pod-template-hash": "5d" }, ownerReferences: [{ kind, name, controller: true }] }).restart;
+    restartCommands([
+      pod({ labels: { "pod-template-hash": "5d" }, ownerReferences: [{ kind, name, controller: true }] }).workload,
+    ]);
 
   it("is found among containers and init containers", () => {
     assert.equal(pod().bundle, "bundle");
@@ -148,7 +167,9 @@ describe("a pod's proxy", () => {
   });
 
   it("is listed once for each workload, up to fifty", () => {
-    const lines = restartCommands(Array.from({ length: 120 }, (_, i) => ({ restart: `r${i % 60}` }))).split("\n");
+    const lines = restartCommands(Array.from({ length: 120 }, (_, i) => ({ ...workload, name: `r${i % 60}` }))).split(
+      "\n",
+    );
     assert.equal(lines.length, 51);
     assert.match(lines.at(-1), /10 more workloads/);
   });

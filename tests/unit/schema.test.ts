@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
-import { meshFields } from "../../core/args/fields";
+import { z } from "zod";
+import { GRAMMARS } from "../../core/args/schemas";
+import { fluxExportSchema } from "../../core/export/schema";
+import { overlaySchema } from "../../core/overlay/schema";
 import { inferSchema } from "../support/schema";
 
 const COMPONENTS = [
@@ -29,10 +32,31 @@ describe("the schema for other languages", () => {
     );
   });
 
-  it("offers exactly the args that Mesh accepts, none of them required", () => {
-    assert.deepEqual(Object.keys(mesh.inputProperties).sort(), Object.keys(meshFields.shape).sort());
-    assert.deepEqual(mesh.requiredInputs, []);
-  });
+  /** Each field's path and type, from a JSON schema or from Pulumi's. The checks type a PEM by hand. */
+  function fieldsOf(node, path = "") {
+    const {
+      properties,
+      items,
+      additionalProperties: values,
+      type,
+    } = node.$ref ? (typeOf(node) ?? {}) : (node.anyOf?.[0] ?? node);
+    if (properties) return Object.entries(properties).flatMap(([key, field]) => fieldsOf(field, `${path}.${key}`));
+    if (/\.(manifests|resources|values)$/.test(path)) return [path];
+    if (items || values) return fieldsOf(items ?? values, `${path}.*`);
+    return [path.endsWith("Pem") ? path : `${path}: ${type?.replace("integer", "number")}`];
+  }
+
+  for (const name of COMPONENTS) {
+    it(`offers exactly the args that ${name} accepts, at every depth`, () => {
+      const checked = { FluxExport: fluxExportSchema, Overlay: overlaySchema }[name] ?? GRAMMARS[name].schema;
+      assert.deepEqual(
+        fieldsOf({ properties: schema.resources[`linkerd:index:${name}`].inputProperties }).sort(),
+        fieldsOf(z.toJSONSchema(checked, { unrepresentable: "any" })).sort(),
+      );
+    });
+  }
+
+  it("requires none of Mesh's args", () => assert.deepEqual(mesh.requiredInputs, []));
 
   it("has Mesh's outputs, and none of its internals", () => {
     const outputs = ["expiries", "helmValues", "nextStep", "trustAnchorsPem", "webhookCaBundlePem"];

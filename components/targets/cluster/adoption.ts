@@ -1,43 +1,40 @@
 /** Objects that exist already: they are reported, or under `adopt` imported. */
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest, type ObjectRef, qualifiedName } from "../../../core/kubernetes/manifest";
-import { isManagedByPulumi, isPulumi, makerOf } from "../../../core/kubernetes/ownership";
-import type { Problem } from "../../../core/problems";
+import { isManagedByPulumi, isPulumi, makerOf, OWNER_ANNOTATION } from "../../../core/kubernetes/ownership";
 import { earlierManagers, handingOver, leftovers, TAKEOVER_ANNOTATION } from "../../../core/kubernetes/takeover";
-import { annotated } from "./register";
-import type { ObjectSpec, Scope } from "../../scope/scope";
+import { when } from "../../../core/problems";
+import type { Scope } from "../../scope/scope";
+import { annotated, type ObjectSpec } from "../objects";
+import type { Adjust } from "../target";
 
-export function alreadyExists(live: Manifest, fix = "Set adopt to true and supply its roots to take it over"): Problem {
-  return { path: describeObject(live), message: `exists already, made by ${makerOf(live)}. ${fix}.` };
+export async function bearsMark(scope: Scope, live: Manifest): Promise<boolean> {
+  const mark = await scope.mark();
+  return mark !== undefined && live.metadata.annotations?.[OWNER_ANNOTATION] === mark;
 }
 
 /** Reports the object if it exists and is not ours: by the stack's mark if it would bear one, else by its manager. */
 export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean): void {
+  const fix =
+    object.kind === "Namespace"
+      ? "Set createNamespace to false to use it, or adopt to true to take over the Linkerd in it"
+      : "Set adopt to true and supply its roots to take it over";
   scope.checkCluster(async (cluster) => {
     const live = await cluster.get(object);
-    const free = !live || (marked ? await scope.owns(live) : isManagedByPulumi(live));
-    return free ? [] : [alreadyExists(live)];
+    if (!live || (marked ? await bearsMark(scope, live) : isManagedByPulumi(live))) return [];
+    return when(true, describeObject(live), `exists already, made by ${makerOf(live)}. ${fix}.`);
   });
-}
-
-interface Change {
-  readonly props?: ObjectSpec;
-  readonly opts?: pulumi.CustomResourceOptions;
 }
 
 /**
  * A change to a resource that depends on its live object. Only transforms can set options from something awaited.
  * `object` may be left out only for a chart's children: metadata that depends on a resource arrives here as an Output.
  */
-export function whenLive(
-  scope: Scope,
-  object: ObjectRef | undefined,
-  change: (live: Manifest, opts: pulumi.CustomResourceOptions) => Promise<Change | undefined> | Change | undefined,
-): pulumi.ResourceTransform {
+export function whenLive(scope: Scope, object: ObjectRef | undefined, adjust: Adjust): pulumi.ResourceTransform {
   return async ({ custom, props, opts }) => {
-    const live = custom ? await (await scope.cluster())?.get(object ?? (props as ObjectRef)) : undefined;
-    const changed = live && (await change(live, opts));
-    return changed && { props: changed.props ?? props, opts: { ...opts, ...changed.opts } };
+    const live = custom ? await (await scope.target.cluster())?.get(object ?? (props as ObjectRef)) : undefined;
+    const changed = live && (await adjust(live));
+    return changed && { props: changed.props ?? props, opts: pulumi.mergeOptions(opts, changed.opts) };
   };
 }
 
@@ -54,8 +51,9 @@ export function claim(scope: Scope, object: ObjectSpec, adopt: boolean | undefin
 }
 
 async function handOverFields(scope: Scope, live: Manifest, wanted: ObjectSpec): Promise<undefined> {
-  const cluster = await scope.cluster();
-  if (pulumi.runtime.isDryRun() || !cluster?.isLive || !handingOver(live, wanted)) return;
+  const cluster = await scope.target.cluster();
+  // A namespace's other labels are its maker's to keep.
+  if (pulumi.runtime.isDryRun() || !cluster?.isLive || live.kind === "Namespace" || !handingOver(live, wanted)) return;
   await cluster.amendMetadata(live, (present) => handingOver(present, wanted));
 }
 
@@ -67,7 +65,7 @@ async function handOverFields(scope: Scope, live: Manifest, wanted: ObjectSpec):
 export function droppingLeftovers(scope: Scope): pulumi.ResourceTransform {
   return async (args) => {
     const wanted = args.props as ObjectSpec;
-    const cluster = await scope.cluster();
+    const cluster = await scope.target.cluster();
     const live = args.custom ? await cluster?.get(wanted) : undefined;
     if (!live) return undefined;
     const earlier = cluster?.isLive ? earlierManagers(live, wanted) : [];

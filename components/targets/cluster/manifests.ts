@@ -1,57 +1,73 @@
 /** Putting an overlay's objects into the cluster. */
-import * as k8s from "@pulumi/kubernetes";
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest, qualifiedName } from "../../../core/kubernetes/manifest";
-import { API_SERVICE, CRD, definedKind, kindOf, NAMESPACE, WEBHOOK_CONFIGURATIONS } from "../../../core/overlay/kinds";
+import { definedKind, kindOf, NAMESPACE } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
-import { type Problem, when } from "../../../core/problems";
-import { patchObject, register, requirePatches } from "./register";
-import type { Scope } from "../../scope/scope";
+import { inOrderOfCreation, LAST, patchOf } from "../../../core/overlay/order";
+import type { Problem } from "../../../core/problems";
+import { Scope } from "../../scope/scope";
+import type { Delivery, Placement } from "../target";
+import { register } from "./register";
 
-/** Kinds that others need come first. Those that make the API server call a workload come last, and so go first. */
-const FIRST = [NAMESPACE, CRD];
-const LAST = [...WEBHOOK_CONFIGURATIONS, API_SERVICE];
+export function deployManifests(
+  scope: Scope,
+  objects: readonly Manifest[],
+  settings: Delivery,
+  at: Placement,
+): Promise<Manifest[]> {
+  const isOptional = (object: Manifest): boolean =>
+    !isKubeSystem(object) && !!settings.skipIfNotServed?.includes(kindOf(object));
+  const deployer = new Deployer(scope, at);
+  deployer.deploy(objects.filter((object) => !isOptional(object)));
 
-function rank(object: Manifest): number {
-  const kind = kindOf(object);
-  return FIRST.includes(kind) ? 0 : kind === "ServiceAccount" ? 1 : LAST.includes(kind) ? 3 : 2;
+  let absent = new Set<Manifest>();
+  scope.check(async () => {
+    absent = await unserved(scope, objects);
+    deployer.deploy(objects.filter((object) => isOptional(object) && !absent.has(object)));
+    return [...absent].flatMap((object) => reportUnserved(scope, object, isOptional(object)));
+  });
+  return scope.passed.then(() => objects.filter((object) => !absent.has(object)));
 }
 
-/** The provider has a class for every kind of the core group, and takes no other under `v1`. */
-export function unknownCoreKinds(objects: readonly Manifest[]): Problem[] {
-  return objects.flatMap((object) =>
-    when(
-      object.apiVersion === "v1" && !Object.hasOwn(k8s.core.v1, object.kind),
-      describeObject(object),
-      "v1 has no such kind. Correct its kind or apiVersion.",
-    ),
-  );
+/** The objects whose kind neither the cluster nor the overlay itself defines. */
+async function unserved(scope: Scope, objects: readonly Manifest[]): Promise<Set<Manifest>> {
+  const cluster = await scope.target.cluster();
+  if (!cluster) return new Set();
+  const defined = new Set(objects.map(definedKind));
+  const others = objects.filter((object) => !defined.has(kindOf(object)));
+  const served = await Promise.all(others.map(({ apiVersion, kind }) => cluster.serves(apiVersion, kind)));
+  return new Set(others.filter((_, index) => !served[index]));
+}
+
+function reportUnserved(scope: Scope, object: Manifest, optional: boolean): Problem[] {
+  const path = describeObject(object);
+  const cause = `the cluster does not serve ${object.kind} in ${object.apiVersion}`;
+  if (optional) scope.warn(`${path} is left out: ${cause}. Install its CRD, and the next update adds it.`);
+  else if (scope.awaitsDependencies) scope.warn(`${path} will fail unless this update installs its CRD: ${cause}.`);
+  else return [{ path, message: `${cause}. Install its CRD, or list ${kindOf(object)} in skipIfNotServed.` }];
+  return [];
 }
 
 /** Registers objects, each after what it cannot be created without. */
-export class Deployer {
+class Deployer {
   private readonly all: pulumi.Resource[] = [];
   private readonly prerequisites = new Map<string, pulumi.Resource[]>();
 
   constructor(
     private readonly scope: Scope,
-    private readonly parent: pulumi.Resource,
-    private readonly name: string,
+    private readonly at: Placement,
   ) {}
 
   deploy(objects: readonly Manifest[]): void {
-    for (const object of objects.toSorted((a, b) => rank(a) - rank(b))) {
+    for (const object of inOrderOfCreation(objects)) {
       const kind = kindOf(object);
       // The type already tells kinds apart.
-      const name = `${this.name}:${qualifiedName(object)}`;
-      const opts = { parent: this.parent, dependsOn: this.needsOf(object) };
+      const at = { ...this.at, name: `${this.at.name}:${qualifiedName(object)}`, dependsOn: this.needsOf(object) };
       if (isKubeSystem(object)) {
-        requirePatches(this.scope);
-        patchObject(this.scope, name, patchOf(object), opts);
-      } else if (this.scope.collected) {
-        this.scope.collected.push(object);
+        this.scope.target.requirePatches();
+        this.scope.target.patch(patchOf(object), at);
       } else {
-        const resources = register(this.scope, object.kind, name, object, opts);
+        const resources = register(this.scope, object.kind, object, at);
         if (!LAST.includes(kind)) this.all.push(...resources);
         this.prerequisites.set(definedKind(object) ?? `${kind} ${qualifiedName(object)}`, resources);
       }
@@ -67,10 +83,4 @@ export class Deployer {
     const accounts = account ? [`ServiceAccount ${qualifiedName({ metadata: { name: account, namespace } })}`] : [];
     return [kind, `${NAMESPACE} ${namespace}`, ...accounts].flatMap((key) => this.prerequisites.get(key) ?? []);
   }
-}
-
-/** Only labels and annotations. An empty map is left out, because two managers would conflict over it. */
-function patchOf({ apiVersion, kind, metadata: { name, labels, annotations } }: Manifest): Manifest {
-  const maps = Object.entries({ labels, annotations }).filter(([, map]) => Object.keys(map ?? {}).length > 0);
-  return { apiVersion, kind, metadata: { name, ...Object.fromEntries(maps) } };
 }

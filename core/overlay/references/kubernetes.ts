@@ -1,22 +1,13 @@
-import {
-  ADMISSION,
-  API_SERVICE,
-  CRD,
-  type GroupKind,
-  inGroup,
-  POD_SPECS,
-  RBAC,
-  WEBHOOK_CONFIGURATIONS,
-} from "../kinds";
+import * as kinds from "../kinds";
 import { annotations, below, type Rule, rules } from "./rule";
 
 export const INGRESS = "Ingress.networking.k8s.io";
 export const INGRESS_CLASS = "IngressClass.networking.k8s.io";
 const STORAGE_CLASS = "StorageClass.storage.k8s.io";
-const BINDINGS = inGroup(RBAC, "RoleBinding", "ClusterRoleBinding");
+const BINDINGS = kinds.inGroup(kinds.RBAC, "RoleBinding", "ClusterRoleBinding");
 const VOLUME_PLUGINS = ["cephfs", "cinder", "flexVolume", "iscsi", "rbd", "scaleIO", "storageos"];
 
-function podRules(kind: GroupKind, spec: string): Rule[] {
+function podRules(kind: kinds.GroupKind, spec: string): Rule[] {
   const containers = below(spec, "containers[]", "initContainers[]", "ephemeralContainers[]");
   const volumes = `${spec}.volumes[]`;
   return [
@@ -39,7 +30,7 @@ function podRules(kind: GroupKind, spec: string): Rule[] {
 }
 
 /** The kinds whose names an RBAC rule's `resourceNames` follow, by API group and resource. */
-const RBAC_RESOURCES: readonly [group: string, resource: string, kind: GroupKind][] = [
+const RBAC_RESOURCES: readonly [group: string, resource: string, kind: kinds.GroupKind][] = [
   ["", "configmaps", "ConfigMap"],
   ["", "secrets", "Secret"],
   ["", "persistentvolumes", "PersistentVolume"],
@@ -49,13 +40,13 @@ const RBAC_RESOURCES: readonly [group: string, resource: string, kind: GroupKind
   ["apps", "deployments", "Deployment.apps"],
   ["apps", "statefulsets", "StatefulSet.apps"],
   ["apps", "daemonsets", "DaemonSet.apps"],
-  [RBAC, "roles", `Role.${RBAC}`],
-  [RBAC, "clusterroles", `ClusterRole.${RBAC}`],
-  [ADMISSION, "mutatingwebhookconfigurations", `MutatingWebhookConfiguration.${ADMISSION}`],
-  [ADMISSION, "validatingwebhookconfigurations", `ValidatingWebhookConfiguration.${ADMISSION}`],
+  [kinds.RBAC, "roles", `Role.${kinds.RBAC}`],
+  [kinds.RBAC, "clusterroles", `ClusterRole.${kinds.RBAC}`],
+  [kinds.ADMISSION, "mutatingwebhookconfigurations", `MutatingWebhookConfiguration.${kinds.ADMISSION}`],
+  [kinds.ADMISSION, "validatingwebhookconfigurations", `ValidatingWebhookConfiguration.${kinds.ADMISSION}`],
 ];
 
-function grantedKinds({ apiGroups = [""], resources }: Record<string, unknown>): GroupKind[] {
+function grantedKinds({ apiGroups = [""], resources }: Record<string, unknown>): kinds.GroupKind[] {
   const covers = (list: unknown, wanted: string): boolean =>
     Array.isArray(list) && list.some((item) => item === "*" || String(item).split("/")[0] === wanted);
   return RBAC_RESOURCES.filter(([group, resource]) => covers(apiGroups, group) && covers(resources, resource)).map(
@@ -68,7 +59,7 @@ const SERVICE_BACKEND = { needsNamespace: true, movesAlone: () => true };
 
 /** Kustomize's built-in references, and those of Kubernetes' own kinds that it misses. */
 export const KUBERNETES_RULES: readonly Rule[] = [
-  ...Object.entries(POD_SPECS).flatMap(([kind, spec]) => podRules(kind, spec)),
+  ...Object.entries(kinds.POD_SPECS).flatMap(([kind, spec]) => podRules(kind, spec)),
   ...rules("StatefulSet.apps", "Service", ["spec.serviceName"]),
   ...rules("StatefulSet.apps", STORAGE_CLASS, ["spec.volumeClaimTemplates[].spec.storageClassName"]),
   ...rules("HorizontalPodAutoscaler.autoscaling", "Deployment.apps", ["spec.scaleTargetRef.name"]),
@@ -76,8 +67,10 @@ export const KUBERNETES_RULES: readonly Rule[] = [
   ...rules("Secret", "ServiceAccount", annotations("kubernetes.io/service-account.name")),
   ...rules("Node", "ConfigMap", ["spec.configSource.configMap.name"]),
 
-  ...rules(inGroup(RBAC, "Role", "ClusterRole"), undefined, ["rules[].resourceNames[]"], { targets: grantedKinds }),
-  ...rules(BINDINGS, `ClusterRole.${RBAC}`, ["roleRef.name"]),
+  ...rules(kinds.inGroup(kinds.RBAC, "Role", "ClusterRole"), undefined, ["rules[].resourceNames[]"], {
+    targets: grantedKinds,
+  }),
+  ...rules(BINDINGS, `ClusterRole.${kinds.RBAC}`, ["roleRef.name"]),
   ...rules(BINDINGS, "ServiceAccount", ["subjects[].name"], {
     needsNamespace: true,
     // Every namespace has this account, so nobody declares it.
@@ -96,11 +89,11 @@ export const KUBERNETES_RULES: readonly Rule[] = [
   ...rules(INGRESS, "ConfigMap", annotations("nginx.ingress.kubernetes.io/fastcgi-params-configmap")),
   ...rules(INGRESS, INGRESS_CLASS, ["spec.ingressClassName"]),
 
-  ...rules(WEBHOOK_CONFIGURATIONS, "Service", ["webhooks[].clientConfig.service.name"], { needsNamespace: true }),
-  ...rules(API_SERVICE, "Service", ["spec.service.name"], SERVICE_BACKEND),
-  ...rules(CRD, "Service", ["spec.conversion.webhook.clientConfig.service.name"], SERVICE_BACKEND),
+  ...rules(kinds.WEBHOOK_CONFIGURATIONS, "Service", ["webhooks[].clientConfig.service.name"], { needsNamespace: true }),
+  ...rules(kinds.API_SERVICE, "Service", ["spec.service.name"], SERVICE_BACKEND),
+  ...rules(kinds.CRD, "Service", ["spec.conversion.webhook.clientConfig.service.name"], SERVICE_BACKEND),
   ...["ValidatingAdmissionPolicy", "MutatingAdmissionPolicy"].flatMap((policy) =>
-    rules(`${policy}Binding.${ADMISSION}`, `${policy}.${ADMISSION}`, ["spec.policyName"]),
+    rules(`${policy}Binding.${kinds.ADMISSION}`, `${policy}.${kinds.ADMISSION}`, ["spec.policyName"]),
   ),
 
   ...rules(["PersistentVolume", "PersistentVolumeClaim"], STORAGE_CLASS, ["spec.storageClassName"]),

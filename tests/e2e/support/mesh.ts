@@ -102,13 +102,15 @@ export async function admittingDuring(sandbox, work, { atLeast = 1, pauseMs = 50
   return result;
 }
 
-export const HAS_LINKERD = Boolean(REAL_CHARTS && process.env.LINKERD_CLI);
-
-/** With Linkerd's CLI and charts at hand: `linkerd check` finds nothing but the hints in `expected`. */
-export async function assertLinkerdCheck(sandbox, { expected = [], ...options } = {}) {
-  if (!HAS_LINKERD) return;
-  await eventually(async () => {
-    const checks = await sandbox.linkerdCheck(options);
+/**
+ * `linkerd check` at chosen moments of other tests. `take` records what it finds, and `verdict` is the test that wants
+ * nothing but the hints in `expected`. Without Linkerd's CLI and charts, that test shows as skipped.
+ */
+export function linkerdChecks(sandbox) {
+  const isAtHand = Boolean(REAL_CHARTS && process.env.LINKERD_CLI);
+  const outcomes = [];
+  async function check({ expected = [], ...options }) {
+    const checks = await sandbox().linkerdCheck(options);
     const findings = checks.filter(({ result }) => result !== "success");
     assert.deepEqual(
       findings.map(({ hint }) => hint.split("#").at(-1)),
@@ -116,5 +118,16 @@ export async function assertLinkerdCheck(sandbox, { expected = [], ...options } 
       JSON.stringify(findings, null, 2),
     );
     assert.ok(checks.some(({ category }) => category === "linkerd-webhooks-and-apisvc-tls"));
-  }, 30_000);
+  }
+  return {
+    async take(options = {}) {
+      if (isAtHand) outcomes.push(await eventually(() => check(options), 30_000).catch((error) => error));
+    },
+    verdict: () =>
+      it("passed linkerd check along the way (needs LINKERD_CLI and LINKERD_CHARTS)", function () {
+        if (!isAtHand) this.skip();
+        assert.ok(outcomes.length > 0);
+        assert.ifError(outcomes.find(Boolean));
+      }),
+  };
 }

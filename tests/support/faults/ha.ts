@@ -1,5 +1,5 @@
+import { POLICY_VALIDATOR, PROXY_INJECTOR, SP_VALIDATOR, WEBHOOKS } from "../../../core/linkerd/catalogue";
 import * as names from "../../../core/linkerd/names";
-import { POLICY_VALIDATOR, PROXY_INJECTOR, SP_VALIDATOR, WEBHOOKS } from "../../../core/linkerd/webhooks";
 import { EXEMPT, STABLE } from "../linkerd-install";
 import { type Fault, varying } from "./fault";
 

@@ -1,5 +1,6 @@
 import { toBase64 } from "../../../core/kubernetes/manifest";
-import { dnsName, POLICY_VALIDATOR, PROXY_INJECTOR, SP_VALIDATOR, WEBHOOKS } from "../../../core/linkerd/webhooks";
+import { POLICY_VALIDATOR, PROXY_INJECTOR, SP_VALIDATOR, WEBHOOKS } from "../../../core/linkerd/catalogue";
+import { dnsName } from "../../../core/linkerd/webhooks";
 import * as pki from "../pki";
 import { constrained, type Fault, varying, withPrivateExtension } from "./fault";
 

@@ -2,7 +2,7 @@ import * as assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { PROXY_INJECTOR } from "../../../core/linkerd/webhooks";
+import { PROXY_INJECTOR } from "../../../core/linkerd/catalogue";
 import { createPolicies } from "../../../policies/crossguard";
 import { PACKS } from "../../../policies/packs";
 import { SETTINGS_SCHEMA } from "../../../policies/settings";
@@ -55,7 +55,7 @@ describe("the packs", () => {
     const args = ["-r", "ts-node/register/transpile-only", "-e", script];
     const loaded = execFileSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" });
     assert.match(loaded, /node_modules\/@pulumi\/policy\//);
-    assert.doesNotMatch(loaded, /node_modules\/(zod|yaml|asn1js|@pulumi\/kubernetes)\//);
+    assert.doesNotMatch(loaded, /node_modules\/(zod|yaml|@peculiar\/[\w-]+|@pulumi\/kubernetes)\//);
   });
 
   it("has the SDK decode a resource for one policy only, while there is nothing to report", () => {

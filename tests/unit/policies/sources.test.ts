@@ -2,7 +2,7 @@ import * as assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as YAML from "yaml";
-import { PROXY_INJECTOR, WEBHOOKS } from "../../../core/linkerd/webhooks";
+import { PROXY_INJECTOR, WEBHOOKS } from "../../../core/linkerd/catalogue";
 import { STABLE, TestInstall } from "../../support/linkerd-install";
 import * as pki from "../../support/pki";
 import { policiesIn, resourcesOf, runPack, UNKNOWN } from "../../support/policy-run";

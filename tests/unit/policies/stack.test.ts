@@ -1,7 +1,7 @@
 import * as assert from "node:assert/strict";
 import fc from "fast-check";
 import { toBase64 } from "../../../core/kubernetes/manifest";
-import { PROXY_INJECTOR, SP_VALIDATOR } from "../../../core/linkerd/webhooks";
+import { PROXY_INJECTOR, SP_VALIDATOR } from "../../../core/linkerd/catalogue";
 import { EXEMPT, STABLE, TestInstall } from "../../support/linkerd-install";
 import * as pki from "../../support/pki";
 import { judge, policiesIn, resourcesOf, runPack, UNKNOWN } from "../../support/policy-run";

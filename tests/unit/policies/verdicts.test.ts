@@ -1,8 +1,8 @@
 import * as assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { WEBHOOKS } from "../../../core/linkerd/catalogue";
 import { HINTS, webhookHints } from "../../../core/linkerd/hints";
-import { WEBHOOKS } from "../../../core/linkerd/webhooks";
 import { FAULTS, installWith, VERDICTS_FILE } from "../../support/faults";
 import { EDGE, STABLE } from "../../support/linkerd-install";
 import { judge } from "../../support/policy-run";

@@ -1,0 +1,94 @@
+/** Plans a rotation's step against the trust that a cluster really holds. */
+import type { Settings } from "../core/args/defaults";
+import { coreRef } from "../core/kubernetes/manifest";
+import { isManagedByPulumi } from "../core/kubernetes/ownership";
+import { ISSUER_SECRET, LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP } from "../core/linkerd/names";
+import { configurationRef, dnsName, secretOf, webhooksOf } from "../core/linkerd/webhooks";
+import { IDENTITY_INTERMEDIATE, WEBHOOK_INTERMEDIATE } from "../core/pki/cert-manager";
+import { Certificate, chainOf } from "../core/pki/x509";
+import * as live from "../core/rotation/live";
+import { type DataPlane, planRotation, type RotationPlan } from "../core/rotation/plan";
+import { type Proxy, proxyOf } from "../core/rotation/proxies";
+import { dependsOnPods, distinct, type Holding, planStep, type WantedTrust } from "../core/rotation/step";
+import type { Cluster } from "./cluster";
+
+export type RotationSettings = Pick<Settings, "namespace" | "version" | "propagationSeconds" | "adopt">;
+
+export async function surveyTrustAnchors(
+  cluster: Cluster,
+  settings: RotationSettings,
+  wanted: WantedTrust,
+): Promise<RotationPlan> {
+  const { namespace, propagationSeconds } = settings;
+  const [roots, ...held] = await Promise.all([
+    cluster.get(coreRef("ConfigMap", TRUST_ROOTS_CONFIG_MAP, namespace)),
+    ...[ISSUER_SECRET, IDENTITY_INTERMEDIATE].map((name) => cluster.get(coreRef("Secret", name, namespace))),
+  ]);
+  const now = cluster.now();
+  const secrets = held.flatMap((secret) => live.certificateIn(secret, now));
+  const bundles = live.trustRootsIn(roots, now);
+  // Without the ConfigMap, as before Linkerd 2.11, an issuer from none of the wanted roots stands for its own.
+  const own = wanted.roots.flatMap(({ certificate }) => certificate ?? []);
+  const strangers = secrets.filter(({ certificates }) => !chainOf(certificates, own));
+  const trust = { bundles: bundles.length > 0 ? bundles : strangers, secrets, haveSigned: live.haveSignedIn(held) };
+
+  const step = planStep(wanted, trust, now);
+  const dataPlane = cluster.isLive && dependsOnPods(step) ? await readDataPlane(cluster, namespace) : undefined;
+  return planRotation(step, wanted, trust, { now, propagationSeconds, dataPlane });
+}
+
+export async function readDataPlane(cluster: Cluster, namespace: string): Promise<DataPlane> {
+  const proxies: Proxy[] = [];
+  for await (const pod of cluster.pods()) {
+    const proxy = proxyOf(pod, namespace);
+    if (proxy) proxies.push(proxy);
+  }
+  const config = await cluster.get(coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace));
+  return { proxies, certificateLifetime: live.proxyCertificateLifetime(config) };
+}
+
+async function caBundles(cluster: Cluster, { version }: RotationSettings): Promise<Holding[]> {
+  const refs = webhooksOf(version).map(configurationRef);
+  const configurations = await Promise.all(refs.map((ref) => cluster.get(ref)));
+  return configurations.flatMap((configuration) => live.caBundleIn(configuration, cluster.now()));
+}
+
+/**
+ * Linkerd's chart gives each webhook a self-signed certificate that is its own `caBundle`. No root can be supplied
+ * for those, so under `adopt` they stay in the bundle.
+ */
+export async function inheritedCertificates(
+  cluster: Cluster | undefined,
+  settings: RotationSettings,
+): Promise<Certificate[]> {
+  if (!cluster || !settings.adopt) return [];
+  const hosts = webhooksOf(settings.version).map((webhook) => dnsName(webhook, settings.namespace));
+  return distinct((await caBundles(cluster, settings)).flatMap(({ certificates }) => certificates))
+    .filter((certificate) => certificate.isValidAt(cluster.now()) && hosts.some((host) => certificate.namesHost(host)))
+    .sort((a, b) => a.fingerprint.localeCompare(b.fingerprint));
+}
+
+export async function surveyWebhookAuthorities(
+  cluster: Cluster,
+  settings: RotationSettings,
+  given: WantedTrust,
+): Promise<RotationPlan> {
+  const { namespace, version, propagationSeconds } = settings;
+  const names = [...webhooksOf(version).map((webhook) => secretOf(webhook, version).name), WEBHOOK_INTERMEDIATE];
+  const [bundles, held, inherited] = await Promise.all([
+    caBundles(cluster, settings),
+    Promise.all(names.map((name) => cluster.get(coreRef("Secret", name, namespace)))),
+    inheritedCertificates(cluster, settings),
+  ]);
+  const now = cluster.now();
+  const roots = [...given.roots, ...inherited.map((certificate) => ({ name: certificate.subject, certificate }))];
+  const wanted = { ...given, roots };
+  const secrets = held.flatMap((secret) => live.certificateIn(secret, now));
+  const trust = { bundles, secrets, haveSigned: live.haveSignedIn(held) };
+
+  // A takeover puts the bundle into the live configurations before any Secret changes, so a new root may sign at once.
+  const takingOver = settings.adopt && held.some((secret) => secret && !isManagedByPulumi(secret));
+  const planned = planStep(wanted, trust, now);
+  const step = takingOver && planned.removed.length === 0 ? { ...planned, added: [], newSigner: false } : planned;
+  return planRotation(step, wanted, trust, { now, propagationSeconds });
+}

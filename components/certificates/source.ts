@@ -1,0 +1,64 @@
+/** What a source of certificates is. `secrets.ts` lists them. */
+import * as pulumi from "@pulumi/pulumi";
+import type { Pair } from "../../core/args/defaults";
+import { coreRef } from "../../core/kubernetes/manifest";
+import type { SecretLayout } from "../../core/linkerd/names";
+import type { CertificateSpec } from "../../core/pki/cert-manager";
+import { Certificate } from "../../core/pki/x509";
+import type { Problem } from "../../core/problems";
+import type { DeclaredRoot } from "../roots/root";
+import type { MeshSettings } from "../scope/args";
+import { Scope } from "../scope/scope";
+import type { Placement } from "../targets/target";
+
+export interface KeyPair {
+  readonly certPem: pulumi.Output<string>;
+  readonly privateKeyPem: pulumi.Output<string>;
+}
+
+/** What the certificates under one signer share. */
+export interface Issuing {
+  readonly scope: Scope;
+  readonly at: Placement;
+  readonly settings: MeshSettings;
+  readonly signer: DeclaredRoot;
+  /** Where their lifetime stands in the args. */
+  readonly path: "issuer" | "webhookCertificates";
+  readonly annotations: Record<string, pulumi.Input<string>>;
+  /** What must be in place before a Secret changes. */
+  readonly after?: Promise<pulumi.Resource[]>;
+}
+
+export interface SecretSpec {
+  /** Of the resources. */
+  readonly name: string;
+  readonly secret: SecretLayout & { name: string };
+  readonly labels?: Record<string, string>;
+  readonly extraData?: Record<string, pulumi.Input<string>>;
+}
+
+/** One certificate that Linkerd needs, and the Secret that it goes into. */
+export interface Need extends SecretSpec {
+  /** Where `given` stands in the args. */
+  readonly path: string;
+  readonly given?: Pair<pulumi.Input<string>>;
+  readonly spec: CertificateSpec;
+  /** What Linkerd would refuse in a certificate from elsewhere. */
+  judge(file: readonly Certificate[], signer?: Certificate): Problem[];
+}
+
+export interface CertificateSource {
+  serves(need: Need): boolean;
+  /** Declares the Secret and whatever fills it. Returns the certificate, if the stack gets to see it. */
+  fill(need: Need): pulumi.Output<string> | undefined;
+}
+
+/** Without a pair, the Secret is left for another controller to fill. */
+export function declareSecret(issuing: Issuing, spec: SecretSpec, pair?: KeyPair): pulumi.Resource[] {
+  const { scope, at, settings, annotations, after } = issuing;
+  const { name, secret, labels, extraData } = spec;
+  const ref = coreRef("Secret", secret.name, settings.namespace);
+  const data = pair && { [secret.certificate]: pair.certPem, [secret.key]: pair.privateKeyPem, ...extraData };
+  const object = { ...ref, metadata: { ...ref.metadata, labels, annotations }, type: secret.type, data };
+  return scope.target.ownData(object, { ...at, name, dependsOn: after });
+}

@@ -1,0 +1,47 @@
+import { ClusterError } from "../../cluster/cluster";
+import { type Problem, refuse, when } from "../../core/problems";
+import { READ_FROM_STATE } from "./state";
+
+/**
+ * The checks that every change waits for. So bad input or an unsafe step changes nothing, also under `--skip-preview`.
+ * They start when the gate is closed, and none can be added after that.
+ */
+export class Gate {
+  /** Rejects with every problem found. A check must never wait for it. */
+  readonly passed: Promise<void>;
+  private checks?: (() => Promise<readonly Problem[]>)[] = [];
+  private settle!: (verdict: Promise<void>) => void;
+
+  constructor(private readonly subject: string) {
+    this.passed = new Promise((resolve) => (this.settle = resolve));
+  }
+
+  add(check: () => Promise<readonly Problem[]>): void {
+    if (!this.checks)
+      throw new Error(`A check came too late for ${this.subject}: add it before the constructor returns.`);
+    this.checks.push(check);
+  }
+
+  close(): void {
+    const { checks = [] } = this;
+    this.checks = undefined;
+    this.settle(this.run(checks));
+  }
+
+  private async run(checks: readonly (() => Promise<readonly Problem[]>)[]): Promise<void> {
+    let unreadable: ClusterError | undefined;
+    const found = await Promise.all(
+      checks.map((check) =>
+        check().catch((error: unknown) => {
+          if (!(error instanceof ClusterError)) throw error;
+          unreadable ??= error;
+          return [];
+        }),
+      ),
+    );
+    const problems = new Map(found.flat().map((problem) => [problem.path + problem.message, problem]));
+    const fix = `Check the kubeconfig, the context and your permissions. To renew a deployed mesh meanwhile, set ${READ_FROM_STATE}=1.`;
+    const message = `cannot be read, so no change is known to be safe: ${unreadable?.message}. ${fix}`;
+    refuse(this.subject, [...problems.values(), ...when(unreadable, "cluster", message)]);
+  }
+}

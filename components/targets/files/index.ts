@@ -1,0 +1,88 @@
+import * as pulumi from "@pulumi/pulumi";
+import { PATCH_ANNOTATIONS } from "../../../core/export/patches";
+import type { Manifest } from "../../../core/kubernetes/manifest";
+import { clusterScopedKinds, kindOf } from "../../../core/overlay/kinds";
+import { isKubeSystem } from "../../../core/overlay/naming";
+import { inOrderOfCreation, patchOf } from "../../../core/overlay/order";
+import { kubernetesProviderOf } from "../../scope/provider";
+import { Scope } from "../../scope/scope";
+import { annotated, type DataObject, encodedData, type ObjectSpec } from "../objects";
+import type { Charts, Delivery, Placement, Target } from "../target";
+import { renderControlPlane, renderCrds } from "./charts";
+
+/** Objects, and promises of more. A promise rejects if a component's checks fail. */
+export type Collection = (ObjectSpec | Promise<ObjectSpec[]>)[];
+
+const collections = new WeakMap<pulumi.ProviderResource, Collection>();
+
+/**
+ * Takes a provider offline: the objects that our components would create under it go into the returned list, whole,
+ * and no cluster is read. The list is complete once their constructors have returned.
+ */
+export function collectObjects(provider: pulumi.ProviderResource): Collection {
+  const objects: Collection = [];
+  collections.set(provider, objects);
+  return objects;
+}
+
+export function collectionFor(component: pulumi.Resource): Collection | undefined {
+  const provider = kubernetesProviderOf(component);
+  return provider && collections.get(provider);
+}
+
+/** Collects objects for `FluxExport`. Flux keeps the order, so there is nothing to depend on. */
+export class FilesTarget implements Target {
+  readonly isCluster = false;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly objects: Collection,
+  ) {
+    objects.push(scope.passed.then(() => []));
+  }
+
+  async cluster(): Promise<undefined> {}
+
+  own(object: ObjectSpec): pulumi.Resource[] {
+    this.objects.push(object);
+    return [];
+  }
+
+  ownData(object: DataObject): pulumi.Resource[] {
+    // Kept in the state, so that a stack that comes back from Flux still knows its objects.
+    this.scope.ownerId();
+    const metadata = { ...object.metadata, ...(object.metadata.annotations && { annotations: {} }) };
+    return object.data ? this.own({ ...object, metadata, data: encodedData(object) }) : [];
+  }
+
+  ownNamespace(object: ObjectSpec): pulumi.Resource[] {
+    this.scope.ownerId();
+    return this.own(object);
+  }
+
+  async madeNamespace(): Promise<boolean> {
+    return false;
+  }
+
+  patch(fields: ObjectSpec): pulumi.Resource[] {
+    return this.own(annotated(fields, PATCH_ANNOTATIONS));
+  }
+
+  requirePatches(): void {}
+
+  installCharts(charts: Charts, { parent }: Placement): void {
+    const { passed } = this.scope;
+    this.objects.push(...[renderCrds, renderControlPlane].map((render) => passed.then(() => render(parent, charts))));
+  }
+
+  async deliver(objects: readonly Manifest[], { clusterScopedKinds: extraKinds }: Delivery): Promise<Manifest[]> {
+    const clusterScoped = clusterScopedKinds(objects, extraKinds);
+    for (const object of inOrderOfCreation(objects)) {
+      // Pulumi puts an object with no namespace into `default`. Flux refuses it.
+      if (!clusterScoped.has(kindOf(object))) object.metadata.namespace ||= "default";
+      if (isKubeSystem(object)) this.patch(patchOf(object));
+      else this.own(object);
+    }
+    return this.scope.passed.then(() => [...objects]);
+  }
+}

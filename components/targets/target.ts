@@ -1,0 +1,55 @@
+/** Where a component's objects go: into a cluster, or into files for Git. Components never ask which. */
+import * as pulumi from "@pulumi/pulumi";
+import type { Cluster } from "../../cluster/cluster";
+import type { Settings } from "../../core/args/defaults";
+import type { Manifest } from "../../core/kubernetes/manifest";
+import type { ChartSource } from "../../core/linkerd/chart-source";
+import type { Bundles } from "../../core/linkerd/chart-values";
+import type { DataObject, ObjectSpec } from "./objects";
+
+/** Where an object's resource stands in the stack. */
+export interface Placement extends pulumi.CustomResourceOptions {
+  readonly name: string;
+  readonly parent: pulumi.Resource;
+  /** Takes over the object if it exists. Without it, that is refused. */
+  readonly adopt?: boolean;
+  /** For a patch: takes its fields from whoever has set them otherwise. */
+  readonly force?: boolean;
+}
+
+/** What an object's live state calls for. */
+export type Adjust = (live: Manifest) => Adjustment | undefined | Promise<Adjustment | undefined>;
+type Adjustment = { readonly props?: ObjectSpec; readonly opts?: pulumi.CustomResourceOptions };
+
+/** Linkerd's two charts, and what to render them with. */
+export interface Charts {
+  readonly crds: ChartSource;
+  readonly controlPlane: ChartSource;
+  readonly settings: Settings;
+  readonly bundles: Record<keyof Bundles, pulumi.Output<string>>;
+}
+
+/** Each method that declares an object returns what to depend on. Nothing is delivered until the checks have passed. */
+export interface Target {
+  /** Whether updates are checked against a cluster. */
+  readonly isCluster: boolean;
+  /** Undefined for files, under mocks, and in a preview that comes before its cluster. */
+  cluster(): Promise<Cluster | undefined>;
+  /** An object that the stack owns. */
+  own(object: ObjectSpec, at: Placement, adjust?: Adjust): pulumi.Resource[];
+  /** One whose data changes in place. Its annotations are a record for later checks of the cluster. */
+  ownData(object: DataObject, at: Placement): pulumi.Resource[];
+  /** Linkerd's namespace. One that existed before is never deleted. */
+  ownNamespace(object: ObjectSpec, at: Placement): pulumi.Resource[];
+  /** Whether the stack made this live namespace, and so would delete it. */
+  madeNamespace(live: Manifest): Promise<boolean>;
+  /** Some fields of an object that the stack may not own. */
+  patch(fields: ObjectSpec, at: Placement): pulumi.Resource[];
+  /** Refuses a provider under which patches would not work. */
+  requirePatches(): void;
+  installCharts(charts: Charts, at: Placement): void;
+  /** An overlay's objects. The result is those that are delivered, once the checks have passed. */
+  deliver(objects: readonly Manifest[], settings: Delivery, at: Placement): Promise<Manifest[]>;
+}
+
+export type Delivery = Partial<Record<"skipIfNotServed" | "clusterScopedKinds", readonly string[]>>;

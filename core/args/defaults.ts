@@ -1,0 +1,112 @@
+/** Every default of every arg. What comes out of here has none left to apply. */
+import { narrow, notIn, selects } from "../kubernetes/selectors";
+import { PROXY_INJECTOR, type WebhookId } from "../linkerd/catalogue";
+import type { ChartSettings } from "../linkerd/chart-source";
+import type { Values } from "../linkerd/chart-values";
+import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LABEL } from "../linkerd/names";
+import { type LinkerdVersion, linkerdVersion, parseVersion } from "../linkerd/version";
+import { exclusionsOf, type WebhookContext, type WebhooksArgs } from "../linkerd/webhooks";
+import { type Lifetime, lifetimeOf } from "../pki/lifetimes";
+
+export const DEFAULT_ROOT = "initial";
+/** A kubelet refreshes a mounted Secret or ConfigMap about every minute, and may answer from a cache as old again. */
+const DEFAULT_PROPAGATION_SECONDS = 180;
+
+export interface GivenRoots {
+  readonly authorities?: Readonly<Record<string, object | null>>;
+  readonly signer?: string;
+  readonly abandon?: string[];
+}
+
+/** `Pem` is text, or whatever stands for text that is still to come. */
+export interface Pair<Pem = unknown> {
+  readonly certPem?: Pem;
+  readonly privateKeyPem?: Pem;
+}
+
+export interface RootSettings<Pem = unknown> {
+  readonly authorities: Record<string, Pair<Pem> & { readonly validityHours?: number }>;
+  readonly signer: string;
+  /** In lower case, without colons. */
+  readonly abandon: string[];
+}
+
+export interface ControlPlaneSettings extends ChartSettings {
+  readonly enabled: boolean;
+  readonly values: Values;
+  readonly gatewayApi?: boolean;
+  readonly retainCrds: boolean;
+}
+
+/** `Mesh`'s args, parsed. The other components' args are parts of them. */
+export interface Settings<Pem = unknown> extends WebhookContext {
+  readonly linkerdVersion: string;
+  readonly createNamespace: boolean;
+  readonly trustDomain: string;
+  readonly trustAnchors: RootSettings<Pem>;
+  readonly webhookAuthorities: RootSettings<Pem>;
+  readonly issuer: Lifetime & Pair<Pem>;
+  readonly webhookCertificates: Lifetime & Partial<Record<WebhookId, Required<Pair<Pem>>>>;
+  readonly webhooks: WebhooksArgs & { readonly enabled: boolean };
+  /** Each once, and without Linkerd's own. */
+  readonly exemptNamespaces: string[];
+  readonly exemption: { readonly force?: boolean; readonly retainOnDelete?: boolean };
+  readonly controlPlane: ControlPlaneSettings;
+  readonly certManager: { readonly enabled: boolean };
+  readonly propagationSeconds: number;
+  readonly adopt: boolean;
+}
+
+/** The same before the defaults. */
+export type Given<Pem = unknown> = {
+  readonly [Key in keyof Settings]?: Settings[Key] extends RootSettings
+    ? GivenRoots
+    : Settings[Key] extends string[]
+      ? string[]
+      : Partial<Settings<Pem>[Key]>;
+};
+
+export function withDefaultRoot<Pem>({ authorities, signer, abandon = [] }: GivenRoots = {}): RootSettings<Pem> {
+  const entries = Object.entries(authorities ?? { [DEFAULT_ROOT]: null });
+  return {
+    authorities: Object.fromEntries(entries.map(([name, root]) => [name, root ?? {}])),
+    signer: signer ?? entries[0]?.[0] ?? DEFAULT_ROOT,
+    abandon: abandon.map((fingerprint) => fingerprint.replaceAll(":", "").toLowerCase()),
+  };
+}
+
+export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
+  const { namespace = DEFAULT_NAMESPACE, issuer, webhookCertificates, webhooks, controlPlane = {} } = given;
+  const { enabled = true, values = {}, retainCrds = true } = controlPlane;
+  // The rules across fields also run beside a bad version, so that one refusal lists everything.
+  const version = parseVersion(given.linkerdVersion ?? "") ?? linkerdVersion();
+  const exemptNamespaces = [...new Set(given.exemptNamespaces ?? [KUBE_SYSTEM])].filter((name) => name !== namespace);
+  return {
+    namespace,
+    version,
+    exemptNamespaces,
+    linkerdVersion: version.text,
+    createNamespace: given.createNamespace ?? true,
+    trustDomain: given.trustDomain ?? DEFAULT_TRUST_DOMAIN,
+    highAvailability: given.highAvailability ?? false,
+    trustAnchors: withDefaultRoot(given.trustAnchors),
+    webhookAuthorities: withDefaultRoot(given.webhookAuthorities),
+    issuer: { ...issuer, ...lifetimeOf(issuer) },
+    webhookCertificates: { ...webhookCertificates, ...lifetimeOf(webhookCertificates) },
+    webhooks: { ...safeWebhooks(webhooks, version, exemptNamespaces), enabled: webhooks?.enabled ?? true },
+    exemption: given.exemption ?? {},
+    controlPlane: { ...controlPlane, enabled, values, retainCrds },
+    certManager: { enabled: given.certManager?.enabled ?? false },
+    propagationSeconds: given.propagationSeconds ?? DEFAULT_PROPAGATION_SECONDS,
+    adopt: given.adopt ?? false,
+  };
+}
+
+/** Before 2.12 only the label keeps the injector out of kube-system. Where we do not set it, exclude it by name. */
+function safeWebhooks(given: WebhooksArgs = {}, version: LinkerdVersion, exempt: readonly string[]): WebhooksArgs {
+  const matchExpressions = exclusionsOf(PROXY_INJECTOR, version).namespaces;
+  if (exempt.includes(KUBE_SYSTEM) || !selects({ matchExpressions }, { [NAMESPACE_NAME_LABEL]: KUBE_SYSTEM }))
+    return given;
+  const namespaceSelector = narrow([notIn(NAMESPACE_NAME_LABEL, KUBE_SYSTEM)], given.proxyInjector?.namespaceSelector);
+  return { ...given, proxyInjector: { ...given.proxyInjector, namespaceSelector } };
+}
