@@ -10,8 +10,8 @@ const SIGNS_OF_LINKERD = "namespaces,mutatingwebhookconfigurations,validatingweb
 export async function openLiveCluster(kubeconfig) {
   const workspace = openWorkspace(await ensureToolchain());
   async function kubectl(args, input?) {
-    const { code, stdout, output } = await workspace.run("kubectl", args.split(" "), { input: JSON.stringify(input) });
-    assert.equal(code, 0, `kubectl ${args}: ${output}`);
+    const { code, stdout, stderr } = await workspace.run("kubectl", args.split(" "), { input: JSON.stringify(input) });
+    assert.equal(code, 0, `kubectl ${args}: ${stderr}`);
     return stdout;
   }
   try {

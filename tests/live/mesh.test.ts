@@ -11,6 +11,9 @@ import { NAMESPACE, Traffic } from "./traffic";
 const { LIVE_KUBECONFIG, LIVE_VALUES, LINKERD_CLI } = process.env;
 /** A kubelet refreshes a pod's mounts every 60 to 90 seconds. */
 const PROPAGATION_SECONDS = 100;
+const REPLICAS = 2;
+/** Linkerd's webhook servers stop at once on SIGTERM, while the API server may still send them a call. */
+const DROPPED = /failed to call webhook: .*(EOF|connection reset by peer|connection refused)$/m;
 const MOST_ADMISSIONS = 2000;
 const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);
 
@@ -24,7 +27,7 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     this.timeout(0);
     cluster = await openLiveCluster(LIVE_KUBECONFIG);
     traffic = new Traffic(cluster);
-    const small = { controllerReplicas: 2, enablePodAntiAffinity: false, disableHeartBeat: true };
+    const small = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false, disableHeartBeat: true };
     stack = await repoStack(cluster, "prod", {
       kubeContext: cluster.context,
       linkerdVersion: REAL_CHARTS.linkerdVersion,
@@ -42,8 +45,11 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     }
   });
 
-  /** Runs `work` while the client calls the server and objects pass the webhooks. None of either may fail. */
-  async function assertUndisturbed(work) {
+  /**
+   * Runs `work` while the client calls the server and objects pass the webhooks. No request may fail, and an
+   * admission only as a control-plane pod ends, in one of its `rollouts`.
+   */
+  async function assertUndisturbed(rollouts, work) {
     const refusals = [];
     let [admissions, running] = [0, true];
     const admitting = (async () => {
@@ -53,10 +59,12 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     })();
     await work().finally(() => ((running = false), admitting));
     const { total, failures } = await traffic.take();
+    const dropped = refusals.filter((message) => DROPPED.test(message));
     console.log(
       `      ${failures.length} of ${total} requests and ${refusals.length} of ${admissions} admissions failed`,
     );
-    assert.deepEqual({ failures, refusals }, { failures: [], refusals: [] });
+    assert.deepEqual({ failures, refusals }, { failures: [], refusals: dropped });
+    assert.ok(dropped.length <= rollouts * REPLICAS, dropped.join("\n"));
   }
 
   async function rotate(roots) {
@@ -88,7 +96,7 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     assert.rejects(openLiveCluster(LIVE_KUBECONFIG), /names a cluster that has Linkerd/));
 
   it("fails no request through a renewal", () =>
-    assertUndisturbed(async () => {
+    assertUndisturbed(0, async () => {
       await moveEnd(stack, "LocallySignedCert", 1);
       assert.match((await stack.up("--skip-preview")).output, /4 replaced/);
       await propagation();
@@ -101,7 +109,7 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     }));
 
   it("fails no request through a whole rotation of both root sets", () =>
-    assertUndisturbed(async () => {
+    assertUndisturbed(3, async () => {
       const before = await stack.outputs();
       await rotate(ADDED);
       await rotateAsAdvised(SIGNING);
