@@ -19,3 +19,4 @@ export { InputError, type Problem } from "./core/problems";
 export type { LabelSelector, SelectorRequirement } from "./core/kubernetes/selectors";
 export type { AdmissionRule } from "./core/linkerd/catalogue";
 export { FailurePolicy, type WebhookArgs, type WebhooksArgs } from "./core/linkerd/webhooks";
+export type { VersionJump } from "./core/linkerd/upgrade";

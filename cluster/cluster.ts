@@ -12,6 +12,10 @@ export interface Cluster {
   serves(apiVersion: string, kind: string): Promise<boolean>;
   /** Undefined if the object, or its kind, does not exist. Of a CRD there may be only the metadata. */
   get(object: ObjectRef): Promise<Manifest | undefined>;
+  /** As `get`, but whole, and as it is at this moment of the update. */
+  getNow(object: ObjectRef): Promise<Manifest | undefined>;
+  /** Kubernetes' own, such as `v1.34.3`. */
+  version(): Promise<string | undefined>;
   /** Every pod that has not ended. */
   pods(): AsyncIterable<Manifest>;
   /** The one write: merges into an object's metadata what `change` makes of its present state. */

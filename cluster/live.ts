@@ -57,6 +57,15 @@ export class LiveCluster implements Cluster {
     return object ? { ...object, apiVersion, kind } : undefined;
   }
 
+  async getNow(ref: ObjectRef): Promise<Manifest | undefined> {
+    const path = await this.pathOf(ref);
+    return path ? this.fetch<Manifest>(path) : undefined;
+  }
+
+  async version(): Promise<string | undefined> {
+    return (await this.cached<{ gitVersion: string }>("/version"))?.gitVersion;
+  }
+
   /** One page is in memory at a time. */
   async *pods(): AsyncGenerator<Manifest> {
     const query = new URLSearchParams({

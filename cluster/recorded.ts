@@ -26,6 +26,12 @@ export class RecordedCluster implements Cluster {
     return this.objects.get(describeObject(ref)) ?? this.objects.get(describeObject(inDefault));
   }
 
+  getNow(ref: ObjectRef): Promise<Manifest | undefined> {
+    return this.get(ref);
+  }
+
+  async version(): Promise<undefined> {}
+
   pods(): never {
     throw new ClusterError("the state has no record of pods");
   }

@@ -8,7 +8,7 @@ import { IDENTITY_INTERMEDIATE, WEBHOOK_INTERMEDIATE } from "../core/pki/cert-ma
 import { Certificate, chainOf } from "../core/pki/x509";
 import * as live from "../core/rotation/live";
 import { type DataPlane, planRotation, type RotationPlan } from "../core/rotation/plan";
-import { type Proxy, proxyOf } from "../core/rotation/proxies";
+import { type Proxy, proxyOf, type Workload } from "../core/rotation/proxies";
 import { dependsOnPods, distinct, type Holding, planStep, type WantedTrust } from "../core/rotation/step";
 import type { Cluster } from "./cluster";
 
@@ -45,6 +45,12 @@ export async function readDataPlane(cluster: Cluster, namespace: string): Promis
   }
   const config = await cluster.get(coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace));
   return { proxies, certificateLifetime: live.proxyCertificateLifetime(config) };
+}
+
+/** One entry for each pod with a proxy, outside the control plane. */
+export async function meshedWorkloads(cluster: Cluster, namespace: string): Promise<Workload[]> {
+  const { proxies } = await readDataPlane(cluster, namespace);
+  return proxies.map(({ workload }) => workload).filter((workload) => workload.namespace !== namespace);
 }
 
 async function caBundles(cluster: Cluster, { version }: RotationSettings): Promise<Holding[]> {

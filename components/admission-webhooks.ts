@@ -8,6 +8,7 @@ import {
   webhooksOf,
 } from "../core/linkerd/webhooks";
 import type { LinkerdArgs } from "./args";
+import { requireBackend } from "./guards/backend";
 import { parseArgs } from "./scope/args";
 import { checkedBundle } from "./scope/inputs";
 import { Scope } from "./scope/scope";
@@ -38,6 +39,8 @@ export class AdmissionWebhooks extends pulumi.ComponentResource {
     const scope = Scope.enter(this, subject, name, opts);
     const { namespace, highAvailability, linkerdVersion, adopt } = settings;
     const caBundle = checkedBundle(subject, "caBundlePem", args.caBundlePem).apply(toBase64);
+
+    if (scope.owner === this) requireBackend(scope, settings, false);
 
     const webhooks = webhooksOf(settings.version);
     for (const webhook of webhooks) {

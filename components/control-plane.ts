@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/linkerd/chart-source";
+import type { VersionJump } from "../core/linkerd/upgrade";
 import type { WebhooksArgs } from "../core/linkerd/webhooks";
 import type { LinkerdArgs } from "./args";
 import { locateChart } from "./charts/locate";
+import { guardInstall } from "./guards/install";
 import { parseArgs } from "./scope/args";
 import { checkedBundle } from "./scope/inputs";
 import { Scope } from "./scope/scope";
@@ -22,6 +24,8 @@ export interface ChartArgs {
   readonly gatewayApi?: boolean;
   /** Keeps Linkerd's CRDs, and with them every policy object, on `destroy`. Default: true. */
   readonly retainCrds?: boolean;
+  /** Lets one change of release through that would be refused, such as a downgrade. The refusal prints it. */
+  readonly allowJump?: VersionJump;
 }
 
 export interface ControlPlaneArgs extends LinkerdArgs, ChartArgs {
@@ -53,6 +57,7 @@ export class ControlPlane extends pulumi.ComponentResource {
       trustAnchorsPem: checkedBundle(subject, "trustAnchorsPem", args.trustAnchorsPem),
       webhookCaBundlePem: checkedBundle(subject, "webhookCaBundlePem", args.webhookCaBundlePem),
     };
+    if (scope.owner === this) guardInstall(scope, settings);
     const crds = locateChart(scope, CRDS_CHART, settings);
     const controlPlane = locateChart(scope, CONTROL_PLANE_CHART, settings);
     const at = { name, parent: this, dependsOn: opts.dependsOn };

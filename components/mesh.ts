@@ -1,13 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import { coreRef } from "../core/kubernetes/manifest";
-import { PROXY_INJECTOR } from "../core/linkerd/catalogue";
 import { chartValues } from "../core/linkerd/chart-values";
-import { installProblems } from "../core/linkerd/install";
-import { LINKERD_CONFIG_MAP } from "../core/linkerd/names";
-import { configurationRef, type WebhooksArgs } from "../core/linkerd/webhooks";
+import type { WebhooksArgs } from "../core/linkerd/webhooks";
 import { AdmissionWebhooks } from "./admission-webhooks";
 import { stackSeed } from "./charts/locate";
 import { type ChartArgs, ControlPlane } from "./control-plane";
+import { requireBackend } from "./guards/backend";
+import { guardInstall } from "./guards/install";
 import { IdentityIssuer, type IdentityIssuerArgs } from "./identity-issuer";
 import { type ExemptionArgs, NamespaceExemption } from "./namespace-exemption";
 import { linkerdNamespace } from "./namespaces/exempt";
@@ -51,11 +49,8 @@ export class Mesh extends pulumi.ComponentResource {
     const parent = { parent: this };
     const { namespace, linkerdVersion, highAvailability, controlPlane, webhooks } = settings;
 
-    scope.checkCluster(async (cluster) => {
-      const refs = [configurationRef(PROXY_INJECTOR), coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace)];
-      const [injector, config] = await Promise.all(refs.map((ref) => cluster.get(ref)));
-      return installProblems(settings, injector, config);
-    });
+    guardInstall(scope, settings);
+    if (webhooks.enabled) requireBackend(scope, settings, controlPlane.enabled);
     scope.namespace = linkerdNamespace(scope, settings, { name: `${name}-namespace`, parent: this });
     const exemptions = settings.exemptNamespaces.map(
       (other) =>

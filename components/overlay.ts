@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { structureProblems } from "../core/args/structure";
 import { problemsOf } from "../core/args/validate";
 import { describeObject, type Manifest } from "../core/kubernetes/manifest";
+import { withoutRecords } from "../core/kubernetes/takeover";
 import { applyOverlay } from "../core/overlay/apply";
 import type { ImageOverride } from "../core/overlay/images";
 import { YAML_LIMITS } from "../core/overlay/read-yaml";
@@ -68,7 +69,7 @@ export function objectsOf(subject: string, args: OverlayArgs, warn: (message: st
   const { base = [], manifests = [], skipIfNotServed, ...changes } = args as PlainOverlayArgs;
   const objects = applyOverlay([...readManifestFiles(subject, base, warn), ...manifests], changes, { warn });
   refuse(subject, unknownCoreKinds(objects));
-  return objects;
+  return objects.map(withoutRecords);
 }
 
 /** The provider has a class for every kind of the core group, and takes no other under `v1`. */

@@ -25,6 +25,11 @@ export function providerInput(provider: object, key: string): Promise<unknown> |
   );
 }
 
+/** The URNs that a resource's own `aliases` stand for, as Outputs. */
+export function aliasUrns(resource: object): unknown[] {
+  return (resource as { __aliases?: unknown[] }).__aliases ?? [];
+}
+
 /** The SDK has no public way to wait for registrations without also disconnecting the mocks. */
 export function pendingRegistrations(runtime: object): Promise<void> {
   return (runtime as { waitForRPCs(): Promise<void> }).waitForRPCs();

@@ -21,6 +21,8 @@ export interface StackConfig extends MeshArgs {
   readonly images?: Record<string, ImageChange>;
   /** Writes a folder for Flux, and touches no cluster. */
   readonly export?: ExportSettings;
+  /** Leaves the mesh's objects running when the stack stops declaring them. */
+  readonly retainOnDelete?: boolean;
 }
 
 const fields = meshFields.extend({
@@ -32,6 +34,7 @@ const fields = meshFields.extend({
   overlay: overlaySchema.optional(),
   images: imageMapSchema.optional(),
   export: exportSchema.optional(),
+  retainOnDelete: z.boolean().optional(),
 });
 
 /** Pulumi hands every value over as text. These keys stay text, so that a context called `123` is not a number. */

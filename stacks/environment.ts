@@ -1,9 +1,9 @@
 /** Turns a stack's `overlay` and `images` into the components' args. */
 import type { MeshArgs } from "../components/mesh";
 import { objectsOf, type PlainOverlayArgs } from "../components/overlay";
-import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/overlay/images";
 import { withImageValues } from "../core/linkerd/images";
 import { linkerdVersion } from "../core/linkerd/version";
+import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/overlay/images";
 import type { StackConfig } from "./config";
 
 export interface Environment {
@@ -14,7 +14,7 @@ export interface Environment {
 
 /** The overlay is worked out here, before any resource exists, so that a fault in it cannot leave half an update. */
 export function environmentOf(config: StackConfig, warn: (message: string) => void): Environment {
-  const { kubeContext, overlay, images: byName, export: exportSettings, ...mesh } = config;
+  const { kubeContext, retainOnDelete, overlay, images: byName, export: exportSettings, ...mesh } = config;
   const stackImages = imageList(byName);
   const images = [...(overlay?.images ?? []), ...stackImages];
 

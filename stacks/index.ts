@@ -23,7 +23,7 @@ export = async function deploy(): Promise<Record<string, pulumi.Output<unknown>>
   const provider = config.export ? offlineProvider() : new k8s.Provider("cluster", settings);
   const manifests = config.export && collectObjects(provider);
 
-  const mesh = new Mesh("mesh", args.mesh, { provider });
+  const mesh = new Mesh("mesh", args.mesh, { provider, retainOnDelete: config.retainOnDelete });
   // After the mesh, so that its pods get a proxy.
   if (args.overlay) new Overlay("overlay", args.overlay, { provider, dependsOn: mesh });
   const exported = config.export && manifests && new FluxExport("export", { ...config.export, manifests, images });

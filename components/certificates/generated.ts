@@ -8,6 +8,7 @@ import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { under } from "../../core/problems";
 import { describeDuration, HOUR } from "../../core/time";
 import { P256 } from "../roots/root";
+import { created, peek } from "../scope/inputs";
 import { type CertificateSource, declareSecret, type Issuing, type KeyPair, type Need } from "./source";
 
 export function generated(issuing: Issuing): CertificateSource {
@@ -48,7 +49,7 @@ async function lifetimeUnder({ scope, signer, settings, path }: Issuing): Promis
 }
 
 export function generatedPair(
-  { at: { parent }, signer }: Issuing,
+  { scope, at: { parent }, signer }: Issuing,
   name: string,
   { dnsName, isCa }: CertificateSpec,
   lifetime: Promise<Lifetime>,
@@ -61,6 +62,7 @@ export function generatedPair(
     { privateKeyPem: key.privateKeyPemPkcs8, subject: { commonName: commonNameOf(dnsName) }, dnsNames: [dnsName] },
     { parent },
   );
+  scope.check(() => peek(created(`${prefix}-request`, request.certRequestPem)).then(() => []));
   const { certPem } = new tls.LocallySignedCert(
     `${prefix}-cert`,
     {
@@ -75,7 +77,10 @@ export function generatedPair(
     },
     { parent },
   );
-  return { certPem: normalised(certPem), privateKeyPem: pulumi.secret(key.privateKeyPemPkcs8) };
+  return {
+    certPem: normalised(created(`${prefix}-cert`, certPem)),
+    privateKeyPem: pulumi.secret(key.privateKeyPemPkcs8),
+  };
 }
 
 export function normalised(pem: pulumi.Output<string>): pulumi.Output<string> {

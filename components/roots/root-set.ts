@@ -1,6 +1,5 @@
 /** The inside of a `CertificateAuthorities`, for the components that issue under it. */
 import * as pulumi from "@pulumi/pulumi";
-import { RandomId } from "@pulumi/random";
 import type { RootSettings } from "../../core/args/defaults";
 import { nearsItsEnd } from "../../core/pki/lifetimes";
 import { readCertificates } from "../../core/pki/x509";
@@ -8,7 +7,7 @@ import { type Problem, when } from "../../core/problems";
 import type { WantedTrust } from "../../core/rotation/step";
 import { endingAdvice } from "../../core/rotation/words";
 import { rfc3339 } from "../../core/time";
-import { peek } from "../scope/inputs";
+import { recordSet } from "./record";
 import { type DeclaredRoot, declareRoot, type Site } from "./root";
 
 export interface RootSet {
@@ -34,10 +33,8 @@ export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<s
     .sort()
     .map((name) => declareRoot(site, name, authorities[name]!));
   const signer = roots.find(({ name }) => name === signerName)!;
-  const hasNoCluster = scope.owner === parent || !scope.target.isCluster;
-  const swap = hasNoCluster ? suddenSigner(site, signer, abandon) : [];
 
-  const checked = Promise.all([Promise.all(roots.map((root) => root.checked)), swap]).then(([found, swapped]) => {
+  const checked = Promise.all(roots.map((root) => root.checked)).then((found) => {
     const problems = found.flatMap((root) => {
       const { name, certificate } = root;
       const ending = root.problems.length === 0 && certificate && nearsItsEnd(certificate, new Date());
@@ -52,31 +49,15 @@ export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<s
         ...when(listed, `authorities.${name}`, "is listed in abandon: remove it from one of the two"),
       ];
     });
-    return { roots: found, signer: found[roots.indexOf(signer)]!, abandon, problems: [...problems, ...swapped] };
+    return { roots: found, signer: found[roots.indexOf(signer)]!, abandon, problems };
   });
   if (scope.owner === parent) scope.check(async () => (await checked).problems);
+  if (scope.owner === parent || !scope.target.isCluster) recordSet(site, signer, checked);
 
   const bundlePem = pulumi.all(roots.map(({ certPem }) => certPem)).apply((pems) => [...new Set(pems)].join("\n"));
   const set = { roots, signer, bundlePem, checked };
   sets.set(parent, set);
   return set;
-}
-
-/**
- * With no cluster to compare against, a preview can still see that the set is established and its signer is not:
- * the sign of a renamed or swapped root. A change to `abandon` replaces the marker, and so lifts the check once.
- */
-async function suddenSigner({ parent, prefix }: Site, signer: DeclaredRoot, abandon: string[]): Promise<Problem[]> {
-  // The marker comes after the signer, so that a first update that is cut short can be run again.
-  const keepers = signer.checked.then(() => ({ abandon: [...abandon].sort().join() }));
-  const marker = new RandomId(`${prefix}-established`, { byteLength: 1, keepers }, { parent });
-  const [established, { certificate }] = await Promise.all([peek(marker.hex), signer.checked]);
-  return when(
-    established !== undefined && signer.generated && !certificate,
-    "signer",
-    `"${signer.name}" is a new root, and would sign before anything trusts it. If you renamed a root, undo that. ` +
-      "To rotate, add the new root first and keep the old signer. For a leaked root, list its fingerprint in abandon.",
-  );
 }
 
 export function expiryOf(certPem: pulumi.Output<string>): pulumi.Output<string> {

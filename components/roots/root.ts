@@ -10,7 +10,7 @@ import { type Problem, under, when } from "../../core/problems";
 import type { Root } from "../../core/rotation/step";
 import { rfc3339 } from "../../core/time";
 import type { AuthorityArgs } from "../args";
-import { peek, readSuppliedInputs } from "../scope/inputs";
+import { created, peek, readSuppliedInputs } from "../scope/inputs";
 import type { Scope } from "../scope/scope";
 
 export interface DeclaredRoot {
@@ -35,6 +35,8 @@ export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" } as const;
 
 const ROTATE = "A root never changes under its name. Put it back, and rotate: add the new root under a new name.";
 
+const REPLACE_EXPIRED = "The old one has expired. In one update, remove this name and give the new root another.";
+
 export function declareRoot(site: Site, name: string, args: AuthorityArgs): DeclaredRoot {
   const root = args.certPem === undefined ? generate(site, name, args) : supply(site, name, args);
   return {
@@ -58,17 +60,18 @@ type Source = Pick<DeclaredRoot, "certPem" | "privateKeyPem"> & {
  * The first certificate that was ever given under this name. The TLS provider reissues an expired root by itself, and
  * `protect` would also block `destroy` and the last step of a rotation, so the root that counts is this copy.
  */
-function pin({ parent, prefix }: Site, name: string, certPem: pulumi.Input<string>): pulumi.Output<string> {
-  const args = { byteLength: 1, keepers: { certPem } };
-  return new RandomId(`${prefix}-${name}-pin`, args, { parent, ignoreChanges: ["keepers"] }).keepers.apply(
-    (keepers) => keepers!.certPem!,
+function pin({ scope, parent, prefix }: Site, root: string, certPem: pulumi.Input<string>): pulumi.Output<string> {
+  const name = `${prefix}-${root}-pin`;
+  const opts = { ...scope.irreplaceable(parent), ignoreChanges: ["keepers"] };
+  return created(name, new RandomId(name, { byteLength: 1, keepers: { certPem } }, opts).keepers).apply(
+    (kept) => kept.certPem!,
   );
 }
 
 function generate(site: Site, name: string, { validityHours }: AuthorityArgs): Source {
   const { scope, parent, prefix, commonName } = site;
   // No later edit or default may replace any part of a root.
-  const opts = { parent, ignoreChanges: ["*"] };
+  const opts = { ...scope.irreplaceable(parent), ignoreChanges: ["*"] };
   const unique = new RandomId(`${prefix}-${name}-subject`, { byteLength: 8 }, opts);
   const key = new tls.PrivateKey(`${prefix}-${name}-key`, P256, opts);
   const issued = new tls.SelfSignedCert(
@@ -81,12 +84,13 @@ function generate(site: Site, name: string, { validityHours }: AuthorityArgs): S
       validityPeriodHours: validityHours ?? ROOT_VALIDITY_HOURS,
       earlyRenewalHours: 0,
     },
-    opts,
+    // The provider's own timer replaces this one, and the pin makes that harmless.
+    { ...opts, hooks: undefined },
   );
   const pinned = pin(
     site,
     name,
-    issued.certPem.apply((pem) => readCertificates(pem)[0].pem),
+    created(`${prefix}-${name}-cert`, issued.certPem).apply((pem) => readCertificates(pem)[0].pem),
   );
 
   const checked = Promise.all([peek(pinned), peek(key.privateKeyPemPkcs8)]).then(([pem, keyPem]) => {
@@ -95,7 +99,11 @@ function generate(site: Site, name: string, { validityHours }: AuthorityArgs): S
     const { notBefore, notAfter, fingerprint } = certificate;
     const actualHours = Math.round(hoursBetween(notBefore, notAfter));
     const problems = [
-      ...when(!keyPem || !certificate.matchesKey(readPrivateKey(keyPem).key), "", `would get a new key. ${ROTATE}`),
+      ...when(
+        !keyPem || !certificate.matchesKey(readPrivateKey(keyPem).key),
+        "",
+        `no longer has its key in the state. Restore the state, or replace it with a root of another name and list ${fingerprint} in abandon.`,
+      ),
       ...when(
         validityHours !== undefined && validityHours !== actualHours,
         "validityHours",
@@ -125,10 +133,11 @@ function supply(site: Site, name: string, args: AuthorityArgs): Source {
 
   const checked = read.then(async ({ certificate, problems }) => {
     const before = problems.length === 0 && certificate && (await peek(pinned));
-    const changed = before && before !== certificate.pem;
+    const old = before && before !== certificate.pem ? readCertificates(before)[0] : undefined;
+    const fix = old && new Date() > old.notAfter ? REPLACE_EXPIRED : ROTATE;
     return {
       certificate,
-      problems: [...problems, ...when(changed, "certPem", `is another certificate than before. ${ROTATE}`)],
+      problems: [...problems, ...when(old, "certPem", `is another certificate than before. ${fix}`)],
     };
   });
   return {

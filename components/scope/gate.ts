@@ -1,5 +1,5 @@
 import { ClusterError } from "../../cluster/cluster";
-import { type Problem, refuse, when } from "../../core/problems";
+import { InputError, type Problem, refuse, when } from "../../core/problems";
 import { READ_FROM_STATE } from "./state";
 
 /**
@@ -33,6 +33,7 @@ export class Gate {
     const found = await Promise.all(
       checks.map((check) =>
         check().catch((error: unknown) => {
+          if (error instanceof InputError) return error.problems;
           if (!(error instanceof ClusterError)) throw error;
           unreadable ??= error;
           return [];

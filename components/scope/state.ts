@@ -1,7 +1,9 @@
 /** What the stack's state held when this run began. */
 import * as pulumi from "@pulumi/pulumi";
 import { isRecord, type Manifest } from "../../core/kubernetes/manifest";
-import { READ_STATE } from "../../core/sdk-internals";
+import { isRetained } from "../../core/kubernetes/ownership";
+import { aliasUrns, READ_STATE } from "../../core/sdk-internals";
+import { peek } from "./inputs";
 import { onRealEngine } from "./provider";
 
 export const READ_FROM_STATE = "MESHWRIGHT_READ_FROM_STATE";
@@ -9,7 +11,24 @@ export const READ_FROM_STATE = "MESHWRIGHT_READ_FROM_STATE";
 export interface Recorded {
   readonly urn: string;
   readonly type: string;
+  readonly name: string;
+  /** The types of its parents and its own, as in its URN. */
+  readonly lineage: string;
   readonly outputs: Record<string, unknown>;
+}
+
+/** A resource below a component, with what its name adds to the component's. */
+export interface RecordedChild extends Recorded {
+  readonly suffix: string;
+  /** Whether it was found under one of the component's aliases. */
+  readonly isAliased: boolean;
+}
+
+/** The state as one component sees it. */
+export interface History {
+  readonly all: readonly Recorded[];
+  /** What stood below it, under its name or an alias. */
+  readonly own: readonly RecordedChild[];
 }
 
 let reading: Promise<Recorded[]> | undefined;
@@ -20,11 +39,20 @@ export async function recordedResources(): Promise<Recorded[]> {
 }
 
 async function read(): Promise<Recorded[]> {
-  const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const { outputs = {} } = (await pulumi.runtime.invoke(READ_STATE, { stackName })) as {
-    outputs?: Record<string, Omit<Recorded, "urn">>;
-  };
-  return Object.entries(outputs).map(([urn, resource]) => ({ ...resource, urn }));
+  type Answer = { outputs?: Record<string, Pick<Recorded, "type" | "outputs">> };
+  const ask = (stackName: string): Promise<Answer> => pulumi.runtime.invoke(READ_STATE, { stackName });
+  const stack = pulumi.getStack();
+  // A self-managed backend with the old layout knows its stacks only by their short names.
+  const { outputs = {} } = await ask(`${pulumi.getOrganization()}/${pulumi.getProject()}/${stack}`).catch((error) =>
+    pulumi.getOrganization() === "organization" ? ask(stack) : Promise.reject(error),
+  );
+  return Object.entries(outputs).map(([urn, resource]) => ({ ...resource, ...partsOf(urn), urn }));
+}
+
+/** Rejects if the state cannot be read. */
+export async function historyOf(component: pulumi.Resource): Promise<History> {
+  const [all, urns] = await Promise.all([recordedResources(), peek([component.urn, ...aliasUrns(component)])]);
+  return { all, own: [...new Set(urns as string[])].flatMap((urn, index) => below(all, urn, index > 0)) };
 }
 
 /** The object as the provider last saw it, if the resource is a Kubernetes object or a patch of one. */
@@ -32,22 +60,26 @@ export function objectOf({ type, outputs }: Recorded): Manifest[] {
   return type.startsWith("kubernetes:") && isRecord(outputs.metadata) ? [outputs as Manifest] : [];
 }
 
-function partsOf(urn: string): { types: string; name: string } {
-  const [, , types = "", ...name] = urn.split("::");
-  return { types, name: name.join("::") };
+/** The same, only if deleting the resource would delete the object. */
+export function ownedObjectOf(resource: Recorded): Manifest[] {
+  return resource.type.endsWith("Patch") ? [] : objectOf(resource).filter((object) => !isRetained(object));
 }
 
-/** The resources below a component. The record names no parents, but each child's name starts with its component's. */
-export function below(resources: readonly Recorded[], componentUrn: string): Recorded[] {
+export function partsOf(urn: string): Pick<Recorded, "lineage" | "name"> {
+  const [, , lineage = "", ...name] = urn.split("::");
+  return { lineage, name: name.join("::") };
+}
+
+/** The record names no parents, but each child's name starts with its component's. */
+function below(resources: readonly Recorded[], componentUrn: string, isAliased: boolean): RecordedChild[] {
   const component = partsOf(componentUrn);
   const startsWith = (name: string, prefix: string): boolean =>
     name === prefix || [`${prefix}-`, `${prefix}:`].some((start) => name.startsWith(start));
-  const longerNames = resources
-    .map(({ urn }) => partsOf(urn))
-    .filter(({ types, name }) => types === component.types && name.length > component.name.length);
-  return resources.filter(({ urn }) => {
-    const { types, name } = partsOf(urn);
-    const belongs = types.startsWith(`${component.types}$`) && startsWith(name, component.name);
-    return belongs && !longerNames.some((sibling) => startsWith(name, sibling.name));
-  });
+  const siblings = resources.filter(
+    ({ lineage, name }) => lineage === component.lineage && name.length > component.name.length,
+  );
+  return resources
+    .filter(({ lineage, name }) => lineage.startsWith(`${component.lineage}$`) && startsWith(name, component.name))
+    .filter(({ name }) => !siblings.some((sibling) => startsWith(name, sibling.name)))
+    .map((resource) => ({ ...resource, isAliased, suffix: resource.name.slice(component.name.length) }));
 }

@@ -50,6 +50,8 @@ export interface Target {
   installCharts(charts: Charts, at: Placement): void;
   /** An overlay's objects. The result is those that are delivered, once the checks have passed. */
   deliver(objects: readonly Manifest[], settings: Delivery, at: Placement): Promise<Manifest[]>;
+  /** Everything has been declared, so what is missing from the last update can be judged. */
+  seal(): void;
 }
 
 export type Delivery = Partial<Record<"skipIfNotServed" | "clusterScopedKinds", readonly string[]>>;

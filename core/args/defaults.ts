@@ -4,6 +4,7 @@ import { PROXY_INJECTOR, type WebhookId } from "../linkerd/catalogue";
 import type { ChartSettings } from "../linkerd/chart-source";
 import type { Values } from "../linkerd/chart-values";
 import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LABEL } from "../linkerd/names";
+import type { VersionJump } from "../linkerd/upgrade";
 import { type LinkerdVersion, linkerdVersion, parseVersion } from "../linkerd/version";
 import { exclusionsOf, type WebhookContext, type WebhooksArgs } from "../linkerd/webhooks";
 import { type Lifetime, lifetimeOf } from "../pki/lifetimes";
@@ -36,6 +37,7 @@ export interface ControlPlaneSettings extends ChartSettings {
   readonly values: Values;
   readonly gatewayApi?: boolean;
   readonly retainCrds: boolean;
+  readonly allowJump?: VersionJump;
 }
 
 /** `Mesh`'s args, parsed. The other components' args are parts of them. */

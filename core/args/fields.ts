@@ -126,6 +126,10 @@ export const webhookFields = perWebhook(
 export const flag = z.boolean().optional();
 export const exemptionFields = { force: flag, retainOnDelete: flag };
 
+const version = withRules(z.string(VERSION_ADVICE), (text) =>
+  when(!parseVersion(text), "", `${quote(text)} is not valid: ${VERSION_ADVICE}`),
+);
+
 export const chartFields = {
   charts: z.string().min(1).optional(),
   chartVersion: z.string().min(1).optional(),
@@ -133,6 +137,7 @@ export const chartFields = {
   values: z.record(z.string(), z.unknown()).optional(),
   gatewayApi: flag,
   retainCrds: flag,
+  allowJump: z.strictObject({ from: version, to: version }).optional(),
 };
 
 /** `Mesh`'s fields. The other components take theirs from here, under the same names. */
@@ -146,9 +151,7 @@ export const meshFields = z.strictObject({
   ).optional(),
   createNamespace: flag,
   trustDomain: pattern(DNS_NAME, "use a lower-case DNS name such as cluster.local").max(180).optional(),
-  linkerdVersion: withRules(z.string(VERSION_ADVICE), (text) =>
-    when(!parseVersion(text), "", `${quote(text)} is not valid: ${VERSION_ADVICE}`),
-  ).optional(),
+  linkerdVersion: version.optional(),
   highAvailability: flag,
   trustAnchors: authoritySet.optional(),
   webhookAuthorities: authoritySet.optional(),

@@ -1,10 +1,12 @@
 import { createHmac } from "node:crypto";
-import type { ImageOverride } from "../overlay/images";
 import type { Manifest } from "../kubernetes/manifest";
+import { TRUST_ROOTS_CONFIG_MAP } from "../linkerd/names";
+import type { ImageOverride } from "../overlay/images";
 import { toYaml } from "../overlay/write-yaml";
-import { type Problem, refuse } from "../problems";
+import { type Problem, refuse, when } from "../problems";
 import { isSecret, layOut, STAGES } from "./layout";
 import { ImageMarker, markedImagesIn } from "./markers";
+import { NEVER_PRUNE } from "./patches";
 import { type ExportRecord, KUSTOMIZATION_FILE } from "./record";
 
 export interface Encryption {
@@ -69,12 +71,27 @@ export function renderExport(request: ExportRequest, previous?: ExportContents):
       if (previous?.files.has(path)) problems.push({ path, message: STILL_IN_USE });
     }
   }
-  refuse("FluxExport", problems);
+  refuse("FluxExport", [...problems, ...prunedParts(files, previous?.files)]);
   for (const [path, text] of kustomizations([...files.keys()], previous?.record.files)) files.set(path, text);
 
   const declared = Object.fromEntries([...marker.declared].map(([policy, used]) => [policy, [...used].sort()]));
   const record = { stack, files: [...files.keys()].sort(), seals, images: declared };
   return { record, files, omittedSecrets, keptImages: marker.kept };
+}
+
+const INJECTOR_FILE =
+  /\/(deployment\.apps_.*_linkerd-proxy-injector|mutatingwebhook.*_linkerd-proxy-injector-webhook-config)\.yaml$/;
+
+/** The control plane or the injector's configuration, where Flux would prune it from a mesh that stays. */
+function prunedParts(files: ReadonlyMap<string, string>, before: ReadonlyMap<string, string> = new Map()): Problem[] {
+  const meshStays = [...files.keys()].some((path) => path.endsWith(`_${TRUST_ROOTS_CONFIG_MAP}.yaml`));
+  const isPruned = (text: string): boolean => Object.keys(NEVER_PRUNE).some((key) => !text.includes(key));
+  const message =
+    "would be removed, and Flux would delete what the mesh needs. Undo the change. To hand it over, first export " +
+    "once with the option retainOnDelete, and let Flux apply that.";
+  return [...before].flatMap(([path, text]) =>
+    when(meshStays && INJECTOR_FILE.test(path) && !files.has(path) && isPruned(text), path, message),
+  );
 }
 
 /** SOPS never gives the same bytes twice, and we cannot decrypt. So the old file stays for as long as its seal holds. */

@@ -28,6 +28,13 @@ export function describeObject(object: Omit<ObjectRef, "apiVersion">): string {
   return `${object.kind} ${qualifiedName(object)}`;
 }
 
+/** Whether two references name one object. Pulumi puts an object with no namespace into `default`. */
+export function isSameObject(a: ObjectRef, b: ObjectRef): boolean {
+  const identity = ({ apiVersion, kind, metadata }: ObjectRef): string =>
+    [apiVersion.replace(/[^/]+$/, ""), kind, metadata.namespace || "default", metadata.name].join(" ");
+  return identity(a) === identity(b);
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

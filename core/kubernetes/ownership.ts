@@ -5,6 +5,8 @@ import type { Manifest } from "./manifest";
 export const OWNER_ANNOTATION = "linkerd.meshwright.io/owner";
 /** On a namespace that existed before the stack did. */
 export const ADOPTED_ANNOTATION = "linkerd.meshwright.io/adopted";
+/** On an object that Pulumi will leave in place. The state does not show that option, so this stands for it. */
+export const RETAINED = { "linkerd.meshwright.io/retained": "true" } as const;
 /** Makes the provider take a field from another manager instead of failing on the conflict. */
 export const FORCE = { "pulumi.com/patchForce": "true" } as const;
 
@@ -18,6 +20,10 @@ export interface ManagedFields {
 
 export function managersOf(object: Manifest): ManagedFields[] {
   return (object.metadata.managedFields as ManagedFields[] | undefined) ?? [];
+}
+
+export function isRetained({ metadata }: Manifest): boolean {
+  return Object.keys(RETAINED).some((key) => metadata.annotations?.[key]);
 }
 
 export function isPulumi(manager = ""): boolean {

@@ -82,3 +82,13 @@ function item(list: unknown, keyFields: string): unknown {
   const matches = (entry: unknown): boolean => fields.every(([key, value]) => (child(entry, key) ?? "TCP") === value);
   return Array.isArray(list) ? list.find(matches) : undefined;
 }
+
+/** An object that was saved with `kubectl get`, without what the server and kubectl had noted in it. */
+export function withoutRecords(object: Manifest): Manifest {
+  const { uid, resourceVersion, managedFields, ...metadata } = object.metadata;
+  if (metadata.annotations) {
+    const { [LAST_APPLIED_ANNOTATION]: copy, ...annotations } = metadata.annotations;
+    metadata.annotations = annotations;
+  }
+  return { ...object, metadata };
+}

@@ -44,7 +44,7 @@ export const VERSION_ADVICE =
 export function parseVersion(text: string): LinkerdVersion | undefined {
   const edge = /^edge-(\d\d\.\d{1,2}\.\d{1,2})$/.exec(text)?.[1];
   if (edge) {
-    const milestone = Object.entries(MILESTONES).findLast(([, build]) => compare(edge, build) >= 0);
+    const milestone = Object.entries(MILESTONES).findLast(([, build]) => compareNumbers(edge, build) >= 0);
     return milestone && { text, minor: Number(milestone[0]), edge };
   }
   const [, minorText, patchText] = /^(?:stable-|enterprise-)?2\.(\d{1,2})(?:\.(\d{1,2}))?$/.exec(text) ?? [];
@@ -64,8 +64,8 @@ export function linkerdVersion(text: string = DEFAULT_VERSION): LinkerdVersion {
 /** A milestone without a patch number stands for its last patch release. */
 export function has(version: LinkerdVersion, since: Since): boolean {
   return version.edge
-    ? compare(version.edge, since.edge) >= 0
-    : compare(`2.${version.minor}.${version.patch ?? 99}`, since.stable) >= 0;
+    ? compareNumbers(version.edge, since.edge) >= 0
+    : compareNumbers(`2.${version.minor}.${version.patch ?? 99}`, since.stable) >= 0;
 }
 
 /** `linkerd check` asks for the label on kube-system (`l5d-injection-disabled`) up to 2.15. */
@@ -75,10 +75,11 @@ export function checksKubeSystemLabel(version: LinkerdVersion): boolean {
 
 /** For sorting, oldest first. */
 export function compareVersions(a: LinkerdVersion, b: LinkerdVersion): number {
-  return a.minor - b.minor || compare(a.edge ?? "0", b.edge ?? "0");
+  return a.minor - b.minor || compareNumbers(a.edge ?? "0", b.edge ?? "0");
 }
 
-function compare(a: string, b: string): number {
+/** Compares dotted numbers, as far as the first has parts. */
+export function compareNumbers(a: string, b: string): number {
   const right = b.split(".").map(Number);
   const differences = a.split(".").map((part, index) => Number(part) - (right[index] ?? 0));
   return differences.find((difference) => difference !== 0) ?? 0;

@@ -11,6 +11,7 @@ export interface Workload {
 
 export interface Proxy {
   readonly workload: Workload;
+  readonly version?: string;
   readonly created: Date;
   /** The bundle, where the environment holds its text. Control-plane pods refer to the ConfigMap instead. */
   readonly bundle?: string;
@@ -43,6 +44,7 @@ export function proxyOf(pod: Manifest, controlPlaneNamespace: string): Proxy | u
   return {
     workload: workloadOf(pod),
     created: new Date(String(creationTimestamp)),
+    version: annotations[names.PROXY_VERSION_ANNOTATION],
     bundle: variable?.value,
     bundleHash,
   };

@@ -27,6 +27,17 @@ describe("two clusters", () => {
     await stack.destroy("--skip-preview");
   });
 
+  it("are not swapped by a slip in the provider", async () => {
+    const program = (cluster) =>
+      `new linkerd.Mesh("mesh", { controlPlane: { enabled: false } }, { provider: ${provider("cluster", cluster)} });`;
+    const stack = await mesh.programStack(east(), program(east()));
+    await stack.up("--skip-preview");
+    stack.write(mesh.program(program(west())));
+    assert.match(await mesh.refused(east(), stack), /provider: now leads to another cluster.*destroy the stack first/);
+    await stack.destroy("--skip-preview");
+    await stack.preview();
+  });
+
   describe("with one anchor from a third stack", () => {
     let trust;
     const roots = (args) => `

@@ -134,6 +134,21 @@ describe("a stack with export", () => {
     );
   });
 
+  it("refuses to drop the control plane, which Flux would prune, until it has been exported as retained", async () => {
+    const settings = fs.readFileSync(stack.file);
+    stack.configure(NO_CONTROL_PLANE);
+    assert.match(
+      (await offline(stack, "preview")).output,
+      /linkerd-proxy-injector.yaml: would be removed.*retainOnDelete/,
+    );
+    stack.configure({ ...withCharts(SMALL_CHARTS), retainOnDelete: true });
+    await exportNow(stack);
+    assert.match(snapshot(folder)["mesh/deployment.apps_linkerd_linkerd-identity.yaml"], /prune: disabled/);
+    stack.configure(NO_CONTROL_PLANE);
+    assert.match((await offline(stack, "preview")).output, /would remove mesh\/deployment/);
+    fs.writeFileSync(stack.file, settings);
+  });
+
   it("leaves the old export whole when sops fails", async () => {
     const before = snapshot(folder);
     const mistyped = recipient.slice(0, -1) + (recipient.endsWith("q") ? "p" : "q");

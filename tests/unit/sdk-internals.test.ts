@@ -3,7 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { configSecretKeysEnvKey } from "@pulumi/pulumi/runtime/config";
 import { InputError } from "../../core/problems";
-import { isOutput, pendingRegistrations, providerInput, secretConfigKeys } from "../../core/sdk-internals";
+import { aliasUrns, isOutput, pendingRegistrations, providerInput, secretConfigKeys } from "../../core/sdk-internals";
 import { linkerdMocks } from "../../testing";
 
 describe("what we use of the SDK's internals", () => {
@@ -31,6 +31,12 @@ describe("what we use of the SDK's internals", () => {
     const provider = new k8s.Provider("test", { kubeconfig: "text", context: pulumi.output(pulumi.unknown) });
     const inputs = await Promise.all(["kubeconfig", "cluster", "context"].map((key) => providerInput(provider, key)));
     assert.deepEqual([inputs[0], inputs[1], pulumi.containsUnknowns(inputs[2])], ["text", undefined, true]);
+  });
+
+  it("finds the URNs of a resource's aliases", async () => {
+    const renamed = new pulumi.ComponentResource("test:index:Thing", "new", {}, { aliases: [{ name: "old" }] });
+    const urns = await new Promise((resolve) => pulumi.all(aliasUrns(renamed)).apply(resolve));
+    assert.deepEqual(urns, ["urn:pulumi:stack::project::test:index:Thing::old"]);
   });
 
   it("waits for a registration that itself waits", async () => {

@@ -1,10 +1,12 @@
 /** Objects that exist already: they are reported, or under `adopt` imported. */
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest, type ObjectRef, qualifiedName } from "../../../core/kubernetes/manifest";
-import { isManagedByPulumi, isPulumi, makerOf, OWNER_ANNOTATION } from "../../../core/kubernetes/ownership";
+import { isManagedByPulumi, isPulumi, isRetained, makerOf, OWNER_ANNOTATION } from "../../../core/kubernetes/ownership";
 import { earlierManagers, handingOver, leftovers, TAKEOVER_ANNOTATION } from "../../../core/kubernetes/takeover";
 import { when } from "../../../core/problems";
+import { heldByAnother } from "../../guards/replacement";
 import type { Scope } from "../../scope/scope";
+import { objectOf, ownedObjectOf, type Recorded } from "../../scope/state";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Adjust } from "../target";
 
@@ -13,16 +15,33 @@ export async function bearsMark(scope: Scope, live: Manifest): Promise<boolean> 
   return mark !== undefined && live.metadata.annotations?.[OWNER_ANNOTATION] === mark;
 }
 
-/** Reports the object if it exists and is not ours: by the stack's mark if it would bear one, else by its manager. */
-export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean): void {
+/** The resource of this stack whose deletion would delete this live object. */
+async function holderOf(scope: Scope, live: Manifest): Promise<Recorded | undefined> {
+  const { all } = await scope.history;
+  return all.find((one) => ownedObjectOf(one).some(({ metadata }) => metadata.uid === live.metadata.uid));
+}
+
+/**
+ * Reports the object if it exists and is not ours: by the stack's mark if it would bear one, else by its manager.
+ * `adopt` takes it from anyone but another resource of this stack.
+ */
+export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean, adopt = false): void {
   const fix =
     object.kind === "Namespace"
       ? "Set createNamespace to false to use it, or adopt to true to take over the Linkerd in it"
       : "Set adopt to true and supply its roots to take it over";
   scope.checkCluster(async (cluster) => {
     const live = await cluster.get(object);
-    if (!live || (marked ? await bearsMark(scope, live) : isManagedByPulumi(live))) return [];
-    return when(true, describeObject(live), `exists already, made by ${makerOf(live)}. ${fix}.`);
+    if (!live) return [];
+    const { all, own } = await scope.history;
+    const wasHandedOver =
+      isRetained(live) && !all.flatMap(objectOf).some(({ metadata }) => metadata.uid === live.metadata.uid);
+    if (marked ? await bearsMark(scope, live) : isManagedByPulumi(live) && !wasHandedOver) return [];
+    const holder = await holderOf(scope, live);
+    // An alias has not taken effect if the object bears a mark that is not ours.
+    const isOwn = own.some(({ urn, isAliased }) => urn === holder?.urn && !(marked && isAliased));
+    if (holder && !isOwn) return [{ path: describeObject(live), message: heldByAnother(holder) }];
+    return when(!adopt, describeObject(live), `exists already, made by ${makerOf(live)}. ${fix}.`);
   });
 }
 
@@ -38,14 +57,19 @@ export function whenLive(scope: Scope, object: ObjectRef | undefined, adjust: Ad
   };
 }
 
-/** Imports the object if it exists. Newer providers refuse to create over it, and older ones would overwrite it. */
+/**
+ * Imports the object if it exists. Newer providers refuse to create over it, and older ones would overwrite it. One that
+ * the stack holds already is either this very resource, or is refused when Pulumi comes to create it.
+ */
 export function importing(scope: Scope, object?: ObjectRef): pulumi.ResourceTransform {
-  return whenLive(scope, object, (live) => ({ opts: { import: qualifiedName(live) } }));
+  return whenLive(scope, object, async (live) =>
+    (await holderOf(scope, live)) ? undefined : { opts: { import: qualifiedName(live) } },
+  );
 }
 
-/** The transforms for an object of ours; without `adopt`, a check that it is free. */
+/** The transforms for an object of ours, and a check that it is free. */
 export function claim(scope: Scope, object: ObjectSpec, adopt: boolean | undefined): pulumi.ResourceTransform[] {
-  if (!adopt) refuseExisting(scope, object, object.apiVersion === "v1");
+  refuseExisting(scope, object, object.apiVersion === "v1", adopt);
   const takingOver = whenLive(scope, object, (live) => handOverFields(scope, live, object));
   return [takingOver, ...(adopt ? [importing(scope, object)] : [])];
 }

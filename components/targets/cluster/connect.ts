@@ -7,7 +7,7 @@ import { type Problem, when } from "../../../core/problems";
 import { peek } from "../../scope/inputs";
 import { onRealEngine, providerSettingsOf } from "../../scope/provider";
 import { Scope } from "../../scope/scope";
-import { below, objectOf, READ_FROM_STATE, recordedResources } from "../../scope/state";
+import { objectOf, READ_FROM_STATE } from "../../scope/state";
 
 /** Undefined under mocks, and in a preview that comes before its cluster. */
 export async function connect(scope: Scope): Promise<Cluster | undefined> {
@@ -28,7 +28,7 @@ export async function connect(scope: Scope): Promise<Cluster | undefined> {
 
 /** The last resort for a cluster that only the provider can reach. */
 async function fromState(scope: Scope): Promise<Cluster> {
-  const objects = below(await recordedResources(), (await peek(scope.owner.urn))!).flatMap(objectOf);
+  const objects = (await scope.history).own.flatMap(objectOf);
   if (objects.length === 0) throw new ClusterError(`${READ_FROM_STATE} cannot stand in for a first update`);
   scope.warn(`${READ_FROM_STATE} is set, so the state stands in for the cluster, and no root can change.`);
   return new RecordedCluster(objects);

@@ -2,7 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { coreRef } from "../../../core/kubernetes/manifest";
-import { FORCE } from "../../../core/kubernetes/ownership";
+import { FORCE, RETAINED } from "../../../core/kubernetes/ownership";
 import { PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
 import { CONTROL_PLANE_CHART } from "../../../core/linkerd/chart-source";
 import { chartValues } from "../../../core/linkerd/chart-values";
@@ -16,17 +16,21 @@ import { droppingLeftovers, importing, refuseExisting } from "./adoption";
 import { gated } from "./register";
 
 export function installControlPlane(scope: Scope, { controlPlane, settings, bundles }: Charts, at: Placement): void {
-  const { name, parent, dependsOn } = at;
+  const { name, parent, dependsOn, hooks } = at;
   const { namespace, adopt } = settings;
   const config = coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace);
   if (!adopt) refuseExisting(scope, config, false);
 
+  const kept = { hooks, ...(scope.retains && { retainOnDelete: true }) };
   let configData: unknown;
   const wiring: pulumi.ResourceTransform = ({ custom, props, opts }) => {
     if (!custom) return undefined;
-    const object = annotated(wired(props as ObjectSpec, bundles), annotationsFor(props as ObjectSpec));
+    const object = annotated(wired(props as ObjectSpec, bundles), {
+      ...annotationsFor(props as ObjectSpec),
+      ...(scope.retains && RETAINED),
+    });
     if (isLinkerdConfig(object)) configData = object.data;
-    return { props: object, opts: { ...opts, ignoreChanges: replacingFields(object) } };
+    return { props: object, opts: { ...pulumi.mergeOptions(opts, kept), ignoreChanges: replacingFields(object) } };
   };
   const transforms = [droppingLeftovers(scope), wiring, ...(adopt ? [importing(scope)] : [])];
   const chart = new k8s.helm.v4.Chart(

@@ -1,9 +1,15 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../../../cluster/cluster";
-import type { Manifest } from "../../../core/kubernetes/manifest";
-import { ADOPTED_ANNOTATION, FORCE, OWNER_ANNOTATION } from "../../../core/kubernetes/ownership";
+import { isSameObject, type Manifest, type ObjectRef } from "../../../core/kubernetes/manifest";
+import { ADOPTED_ANNOTATION, FORCE, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
 import { TLS_LAYOUT } from "../../../core/linkerd/names";
+import { clusterChangeProblems } from "../../guards/cluster-change";
+import { controllerProblems } from "../../guards/controllers";
+import { claimForMesh } from "../../guards/overlay";
+import { isChartChild, removalProblems } from "../../guards/removal";
+import { creationOverOwn, refusingCreation } from "../../guards/replacement";
 import { Scope } from "../../scope/scope";
+import type { Recorded } from "../../scope/state";
 import { annotated, type DataObject, encodedData, type ObjectSpec } from "../objects";
 import type { Adjust, Charts, Delivery, Placement, Target } from "../target";
 import { bearsMark, claim, whenLive } from "./adoption";
@@ -18,6 +24,11 @@ export class ClusterTarget implements Target {
   readonly isCluster = true;
   private connection?: Promise<Cluster | undefined>;
 
+  /** What the scope's components own, apart from a chart's and an overlay's objects. */
+  private readonly declared: ObjectRef[] = [];
+  private hasCharts = false;
+  private guarding?: pulumi.ResourceHookBinding;
+
   constructor(private readonly scope: Scope) {}
 
   cluster(): Promise<Cluster | undefined> {
@@ -27,7 +38,10 @@ export class ClusterTarget implements Target {
   own(object: ObjectSpec, at: Placement, adjust?: Adjust): pulumi.Resource[] {
     const { scope } = this;
     const transforms = [...(adjust ? [whenLive(scope, object, adjust)] : []), ...claim(scope, object, at.adopt)];
-    return register(scope, object.kind, annotated(object, FORCE), { ...at, transforms });
+    this.declared.push(object);
+    claimForMesh(scope, object);
+    const marked = annotated(object, { ...FORCE, ...(scope.retains && RETAINED) });
+    return register(scope, object.kind, marked, { ...this.guarded(at), transforms });
   }
 
   /**
@@ -43,6 +57,9 @@ export class ClusterTarget implements Target {
     const metadata = { ...identity, labels, annotations: { [OWNER_ANNOTATION]: this.scope.ownerId() } };
     // An adopted Secret keeps its type, which cannot change. Linkerd reads only the keys.
     const holder = this.own({ ...empty, metadata, ...required }, { ...at, ignoreChanges: ["data", "type"] });
+    this.scope.checkCluster((cluster) =>
+      controllerProblems(this.scope, cluster, object, (other) => this.declares(other)),
+    );
     if (!data) return holder;
 
     const { apiVersion, kind } = object;
@@ -54,7 +71,10 @@ export class ClusterTarget implements Target {
 
   ownNamespace(given: ObjectSpec, at: Placement): pulumi.Resource[] {
     const object = annotated(given, { [OWNER_ANNOTATION]: this.scope.ownerId(), ...FORCE });
-    const adopted = { props: annotated(object, { [ADOPTED_ANNOTATION]: "true" }), opts: { retainOnDelete: true } };
+    const adopted = {
+      props: annotated(object, { [ADOPTED_ANNOTATION]: "true", ...(this.scope.retains && RETAINED) }),
+      opts: { retainOnDelete: true },
+    };
     return this.own(object, at, async (live) => ((await this.madeNamespace(live)) ? undefined : adopted));
   }
 
@@ -70,7 +90,9 @@ export class ClusterTarget implements Target {
     this.scope.check(() => patchProblems(this.scope.owner));
   }
 
-  installCharts(charts: Charts, at: Placement): void {
+  installCharts(charts: Charts, given: Placement): void {
+    const at = this.guarded(given);
+    this.hasCharts = true;
     this.requirePatches();
     const crds = installCrds(this.scope, charts, { ...at, name: `${at.name}-crds` });
     const { dependsOn } = pulumi.mergeOptions({ dependsOn: crds }, at);
@@ -78,6 +100,28 @@ export class ClusterTarget implements Target {
   }
 
   deliver(objects: readonly Manifest[], settings: Delivery, at: Placement): Promise<Manifest[]> {
-    return deployManifests(this.scope, objects, settings, at);
+    return deployManifests(this.scope, objects, settings, this.guarded(at));
+  }
+
+  seal(): void {
+    const { scope } = this;
+    if (this.declared.length === 0) return;
+    const isDeclared = (object: Manifest, { lineage }: Recorded): boolean =>
+      isChartChild(lineage) ? this.hasCharts : this.declares(object);
+    scope.checkCluster((cluster) => removalProblems(scope, cluster, isDeclared));
+    scope.checkCluster((cluster) => clusterChangeProblems(scope, cluster));
+  }
+
+  private declares(object: ObjectRef): boolean {
+    return this.declared.some((own) => isSameObject(own, object));
+  }
+
+  /** With the hook that keeps a replacement or a rename from deleting the object. */
+  private guarded(at: Placement): Placement {
+    const { scope } = this;
+    this.guarding ??= refusingCreation(scope, (resource) =>
+      creationOverOwn(scope, resource, (object) => this.declares(object)),
+    );
+    return { ...at, hooks: this.guarding };
   }
 }

@@ -1,12 +1,16 @@
 /** Putting an overlay's objects into the cluster. */
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest, qualifiedName } from "../../../core/kubernetes/manifest";
+import { isRetained, RETAINED } from "../../../core/kubernetes/ownership";
 import { definedKind, kindOf, NAMESPACE } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
 import { inOrderOfCreation, LAST, patchOf } from "../../../core/overlay/order";
 import type { Problem } from "../../../core/problems";
+import { hostsMesh, overlayProblems } from "../../guards/overlay";
 import { Scope } from "../../scope/scope";
+import { annotated } from "../objects";
 import type { Delivery, Placement } from "../target";
+import { whenLive } from "./adoption";
 import { register } from "./register";
 
 export function deployManifests(
@@ -20,6 +24,7 @@ export function deployManifests(
   const deployer = new Deployer(scope, at);
   deployer.deploy(objects.filter((object) => !isOptional(object)));
 
+  scope.checkCluster((cluster) => overlayProblems(scope, cluster, objects));
   let absent = new Set<Manifest>();
   scope.check(async () => {
     absent = await unserved(scope, objects);
@@ -65,13 +70,27 @@ class Deployer {
       const at = { ...this.at, name: `${this.at.name}:${qualifiedName(object)}`, dependsOn: this.needsOf(object) };
       if (isKubeSystem(object)) {
         this.scope.target.requirePatches();
-        this.scope.target.patch(patchOf(object), at);
+        this.scope.target.patch(patchOf(object), { ...at, hooks: undefined });
       } else {
-        const resources = register(this.scope, object.kind, object, at);
+        const resources = register(this.scope, object.kind, object, { ...at, transforms: this.sparing(object) });
         if (!LAST.includes(kind)) this.all.push(...resources);
         this.prerequisites.set(definedKind(object) ?? `${kind} ${qualifiedName(object)}`, resources);
       }
     }
+  }
+
+  /** The namespace that a mesh is in outlives the overlay, and the next one takes it up again. */
+  private sparing(object: Manifest): pulumi.ResourceTransform[] {
+    const { scope } = this;
+    if (kindOf(object) !== NAMESPACE) return [];
+    const retaining: pulumi.ResourceTransform = async ({ opts }) =>
+      (await hostsMesh(scope, object.metadata.name))
+        ? { props: annotated(object, RETAINED), opts: { ...opts, retainOnDelete: true } }
+        : undefined;
+    return [
+      retaining,
+      whenLive(scope, object, (live) => (isRetained(live) ? { opts: { import: live.metadata.name } } : undefined)),
+    ];
   }
 
   private needsOf(object: Manifest): pulumi.Resource[] {

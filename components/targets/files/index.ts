@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { PATCH_ANNOTATIONS } from "../../../core/export/patches";
+import { NEVER_PRUNE, PATCH_ANNOTATIONS } from "../../../core/export/patches";
 import type { Manifest } from "../../../core/kubernetes/manifest";
 import { clusterScopedKinds, kindOf } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
@@ -44,7 +44,7 @@ export class FilesTarget implements Target {
   async cluster(): Promise<undefined> {}
 
   own(object: ObjectSpec): pulumi.Resource[] {
-    this.objects.push(object);
+    this.objects.push(this.kept(object));
     return [];
   }
 
@@ -72,7 +72,11 @@ export class FilesTarget implements Target {
 
   installCharts(charts: Charts, { parent }: Placement): void {
     const { passed } = this.scope;
-    this.objects.push(...[renderCrds, renderControlPlane].map((render) => passed.then(() => render(parent, charts))));
+    this.objects.push(
+      ...[renderCrds, renderControlPlane].map((render) =>
+        passed.then(async () => (await render(parent, charts)).map((object) => this.kept(object))),
+      ),
+    );
   }
 
   async deliver(objects: readonly Manifest[], { clusterScopedKinds: extraKinds }: Delivery): Promise<Manifest[]> {
@@ -84,5 +88,12 @@ export class FilesTarget implements Target {
       else this.own(object);
     }
     return this.scope.passed.then(() => [...objects]);
+  }
+
+  /** `FluxExport` judges removals, against the folder. */
+  seal(): void {}
+
+  private kept(object: ObjectSpec): ObjectSpec {
+    return this.scope.retains ? annotated(object, NEVER_PRUNE) : object;
   }
 }

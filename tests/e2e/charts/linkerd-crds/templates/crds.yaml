@@ -9,7 +9,11 @@ kind: CustomResourceDefinition
 metadata:
   name: {{ index . 0 | lower }}s.{{ index . 1 }}
   labels: { linkerd.io/control-plane-ns: {{ $.Release.Namespace }} }
-  annotations: { api-approved.kubernetes.io: "unapproved, for tests" }
+  annotations:
+    api-approved.kubernetes.io: "unapproved, for tests"
+    {{- if contains "gateway" (index . 1) }}
+    gateway.networking.k8s.io/bundle-version: v1.1.1
+    {{- end }}
 spec:
   group: {{ index . 1 }}
   scope: Namespaced
