@@ -88,7 +88,8 @@ export class Scope {
   /** The options of a resource that must last as long as its name does. It waits until the state has been read. */
   irreplaceable(parent: pulumi.Resource): pulumi.CustomResourceOptions {
     this.keeping ??= refusingCreation(this, (resource) => secondCreation(this, resource));
-    return { parent, hooks: this.keeping, dependsOn: this.history.then((): pulumi.Resource[] => []) };
+    const dependsOn = this.history.then((): pulumi.Resource[] => []);
+    return { parent, hooks: this.keeping, dependsOn };
   }
 
   /** The mark of this stack's objects. */
