@@ -12,6 +12,9 @@ export function isOutput(value: object): boolean {
 export function markAsRunError(error: Error): void {
   // The SDK would put `error serializing property` before the message, once for every input that waited for a check.
   const { message } = error;
+  // Once the program's main has returned, the SDK prints the stack of any error. It also inspects it in colour, which
+  // on Node 20 takes minutes for a frame in the SDK's source maps.
+  error.stack = message;
   Object.defineProperties(error, { __pulumiRunError: { value: true }, message: { get: () => message, set() {} } });
 }
 

@@ -8,7 +8,7 @@ import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { under } from "../../core/problems";
 import { describeDuration, HOUR } from "../../core/time";
 import { P256 } from "../roots/root";
-import { created, peek } from "../scope/inputs";
+import { created, leftOutProblems } from "../scope/inputs";
 import { type CertificateSource, declareSecret, type Issuing, type KeyPair, type Need } from "./source";
 
 export function generated(issuing: Issuing): CertificateSource {
@@ -62,7 +62,7 @@ export function generatedPair(
     { privateKeyPem: key.privateKeyPemPkcs8, subject: { commonName: commonNameOf(dnsName) }, dnsNames: [dnsName] },
     { parent },
   );
-  scope.check(() => peek(created(`${prefix}-request`, request.certRequestPem)).then(() => []));
+  scope.check(() => leftOutProblems(`${prefix}-request`, request.certRequestPem));
   const { certPem } = new tls.LocallySignedCert(
     `${prefix}-cert`,
     {
@@ -79,7 +79,7 @@ export function generatedPair(
   );
   return {
     certPem: normalised(created(`${prefix}-cert`, certPem)),
-    privateKeyPem: pulumi.secret(key.privateKeyPemPkcs8),
+    privateKeyPem: pulumi.secret(scope.after(key.privateKeyPemPkcs8)),
   };
 }
 

@@ -56,7 +56,8 @@ export async function creationOverOwn(
     (one) => objectOf(one)[0]!.metadata.uid === live?.metadata.uid || one.urn === itself?.urn,
   );
   if (!live || !holder) return undefined;
-  if (holder.urn !== itself?.urn) return `${describeObject(live)} ${heldByAnother(holder)}`;
+  // An alias has no effect while the state also holds the component under its new name.
+  if (holder.urn !== itself?.urn || itself.isAliased) return `${describeObject(live)} ${heldByAnother(holder)}`;
   return (
     `replacing it would delete ${describeObject(live)} right after making it. Run again without --replace, or undo the ` +
     "change to the provider. To put the object right, use `pulumi up --refresh`."

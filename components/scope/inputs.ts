@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Pair } from "../../core/args/defaults";
 import { readSupplied, type Supplied } from "../../core/pki/supplied";
 import { bundleOf } from "../../core/pki/x509";
-import { refuse, when } from "../../core/problems";
+import { type Problem, refuse, when } from "../../core/problems";
 
 /** An Input's value once it settles, or undefined if it is unknown in this preview. */
 export async function peek<T>(input: pulumi.Input<T> | undefined): Promise<pulumi.Unwrap<T> | undefined> {
@@ -38,11 +38,17 @@ export function checkedBundle(subject: string, path: string, pem: pulumi.Input<s
   return pulumi.unsecret(pulumi.output(pem).apply(normalise));
 }
 
-/** A new resource's output. In an update that `--target` keeps from creating the resource, it would be undefined. */
+const LEFT_OUT = "is new and needed, but --target or --exclude leaves it out. Run the update without that flag.";
+
+/** A new resource's output is undefined in an update that `--target` keeps from creating the resource. */
+export async function leftOutProblems(name: string, output: pulumi.Output<unknown>): Promise<Problem[]> {
+  return when(await peek(output.apply((value) => value === undefined)), name, LEFT_OUT);
+}
+
+/** The same as a refusal, for an output that the checks themselves wait for, or that comes after them. */
 export function created<T>(name: string, output: pulumi.Output<T | undefined>): pulumi.Output<T> {
-  const message = "is new and needed, but --target or --exclude leaves it out. Run the update without that flag.";
   return output.apply((value) => {
-    refuse("This update", when(value === undefined, name, message));
+    refuse("This update", when(value === undefined, name, LEFT_OUT));
     return value!;
   });
 }

@@ -61,7 +61,7 @@ describe("a hurried edit of a running mesh", () => {
       "--target-dependents",
     );
     assert.match(output, /sp-validator-next-request: is new and needed.*without that flag/);
-    assert.doesNotMatch(output, /TypeError/);
+    assert.doesNotMatch(output, /TypeError|\n +at /);
     await apply({ webhookAuthorities: SIGNING });
   });
 

@@ -68,7 +68,10 @@ describe("a hurried edit of a part", () => {
       /failurePolicy: Fail would refuse every pod.*set .* to Ignore/,
     );
 
-    await apply(renamed({ highAvailability: true, proxyInjector: { failurePolicy: "Ignore" } }));
+    const advised = renamed({ highAvailability: true, proxyInjector: { failurePolicy: "Ignore" } });
+    assert.match(await refused(advised), /has failed already, run one under the old name first/);
+    await apply(webhooks("old"));
+    await apply(advised);
     assert.deepEqual(await mesh.metadataOf(sandbox(), "uid"), uids);
     assert.ok((await sandbox().admit("default")).allowed);
   });

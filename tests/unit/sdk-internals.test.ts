@@ -22,6 +22,7 @@ describe("what we use of the SDK's internals", () => {
   it("makes our refusal a RunError, whose message survives being an input", async () => {
     const error = new InputError("Test", [{ path: "a", message: "is wrong" }]);
     assert.ok(pulumi.RunError.isInstance(error));
+    assert.equal(error.stack, error.message);
     await assert.rejects(pulumi.runtime.serializeProperties("test", { a: Promise.reject(error) }), {
       message: "Test: 1 problem\n  - a: is wrong",
     });
