@@ -1,13 +1,25 @@
 export { AdmissionWebhooks, type AdmissionWebhooksArgs } from "./components/admission-webhooks";
 export type * from "./components/args";
 export { CertificateAuthorities, type CertificateAuthoritiesArgs } from "./components/certificate-authorities";
-export { type ChartArgs, ControlPlane, type ControlPlaneArgs } from "./components/control-plane";
+export { type ChartArgs, ControlPlane, type ControlPlaneArgs, type VersionJump } from "./components/control-plane";
 export { type ExportSettings, FluxExport, type FluxExportArgs } from "./components/flux-export";
 export { IdentityIssuer, type IdentityIssuerArgs } from "./components/identity-issuer";
 export { collectObjects } from "./components/targets/files";
 export { Mesh, type MeshArgs, type MeshControlPlaneArgs } from "./components/mesh";
 export { type ExemptionArgs, NamespaceExemption, type NamespaceExemptionArgs } from "./components/namespace-exemption";
-export { Overlay, type OverlayArgs } from "./components/overlay";
+export { Overlay } from "./components/overlay";
+export type {
+  ImageOverride as ImageOverrideArgs,
+  LabelSet as LabelSetArgs,
+  OverlayArgs,
+} from "./components/overlay-args";
+export type {
+  AdmissionRule as AdmissionRuleArgs,
+  LabelSelector as LabelSelectorArgs,
+  SelectorRequirement as SelectorRequirementArgs,
+  WebhookArgs,
+  WebhooksArgs,
+} from "./components/webhook-args";
 export { WebhookCertificates, type WebhookCertificatesArgs } from "./components/webhook-certificates";
 export type { ImageChange, ImageOverride } from "./core/overlay/images";
 export type { Manifest } from "./core/kubernetes/manifest";
@@ -18,5 +30,4 @@ export { stringifyManifests } from "./core/overlay/write-yaml";
 export { InputError, type Problem } from "./core/problems";
 export type { LabelSelector, SelectorRequirement } from "./core/kubernetes/selectors";
 export type { AdmissionRule } from "./core/linkerd/catalogue";
-export { FailurePolicy, type WebhookArgs, type WebhooksArgs } from "./core/linkerd/webhooks";
-export type { VersionJump } from "./core/linkerd/upgrade";
+export { FailurePolicy } from "./core/linkerd/webhooks";

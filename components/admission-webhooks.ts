@@ -1,24 +1,22 @@
 import * as pulumi from "@pulumi/pulumi";
 import { differsOnlyByEnforcer } from "../core/kubernetes/aks";
 import { toBase64 } from "../core/kubernetes/manifest";
-import {
-  type WebhookArgs,
-  type WebhookConfiguration,
-  webhookConfiguration,
-  webhooksOf,
-} from "../core/linkerd/webhooks";
+import { type WebhookConfiguration, webhookConfiguration, webhooksOf } from "../core/linkerd/webhooks";
 import type { LinkerdArgs } from "./args";
 import { requireBackend } from "./guards/backend";
-import { parseArgs } from "./scope/args";
-import { checkedBundle } from "./scope/inputs";
-import { Scope } from "./scope/scope";
-import type { Adjust } from "./targets/target";
+import { checkedBundle } from "./roots/bundle";
+import { type MeshSettings, parseArgs } from "./scope/args";
+import { assemble, whenAssembled } from "./scope/assemble";
+import type { Scope } from "./scope/scope";
+import { type Facts, factsOf } from "./scope/facts";
+import type { Adjust, Placement } from "./targets/target";
+import type { WebhookArgs } from "./webhook-args";
 
 export interface AdmissionWebhooksArgs extends LinkerdArgs {
   /** The roots of the webhooks' serving certificates, as PEM text and not as base64. */
   readonly caBundlePem: pulumi.Input<string>;
   /** Makes `Fail` the default failure policy. Default: false, which makes it `Ignore`. */
-  readonly highAvailability?: boolean;
+  readonly highAvailability?: pulumi.Input<boolean>;
   readonly proxyInjector?: WebhookArgs;
   readonly spValidator?: WebhookArgs;
   /** From Linkerd 2.11. */
@@ -34,31 +32,59 @@ export class AdmissionWebhooks extends pulumi.ComponentResource {
   readonly configurationNames: pulumi.Output<string[]>;
 
   constructor(name: string, args: AdmissionWebhooksArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    const { subject, inputs, settings } = parseArgs("AdmissionWebhooks", name, args);
-    super("linkerd:index:AdmissionWebhooks", name, inputs, opts);
-    const scope = Scope.enter(this, subject, name, opts);
-    const { namespace, highAvailability, linkerdVersion, adopt } = settings;
-    const caBundle = checkedBundle(subject, "caBundlePem", args.caBundlePem).apply(toBase64);
+    const parsed = parseArgs("AdmissionWebhooks", name, args);
+    super("linkerd:index:AdmissionWebhooks", name, parsed.inputs, opts);
+    const made = assemble(this, parsed, opts, (scope, settings) =>
+      declareConfigurations(scope, { name, parent: this, dependsOn: opts.dependsOn }, settings, args.caBundlePem),
+    );
+    this.configurationNames = made.output("configurationNames");
+    this.registerOutputs(made.recorded());
+  }
 
-    if (scope.owner === this) requireBackend(scope, settings, false);
-
-    const webhooks = webhooksOf(settings.version);
-    for (const webhook of webhooks) {
-      const configuration = webhookConfiguration(webhook, settings, settings.webhooks[webhook.id]);
-      // Only the bundle is an Output, so that a preview shows the selectors and rules while it is unknown.
-      const entries = configuration.webhooks.map((entry) => ({
-        ...entry,
-        clientConfig: { ...entry.clientConfig, caBundle },
-      }));
-      const at = { name: `${name}-${webhook.shortName}`, parent: this, dependsOn: opts.dependsOn, adopt };
-      scope.target.own({ ...configuration, webhooks: entries }, at, toleratingEnforcer(configuration));
-    }
-
-    this.configurationNames = pulumi.all(webhooks.map(({ configuration }) => scope.after(configuration)));
-    scope.leave(this);
-    this.registerOutputs({ configurationNames: this.configurationNames, namespace, highAvailability, linkerdVersion });
+  protected override initialize(): Promise<undefined> {
+    return whenAssembled(this);
   }
 }
+
+function declareConfigurations(
+  scope: Scope,
+  at: Placement,
+  settings: MeshSettings,
+  caBundlePem: pulumi.Input<string>,
+): Pick<AdmissionWebhooks, "configurationNames"> & Facts {
+  const caBundle = checkedBundle(scope, at.parent, "caBundlePem", caBundlePem).apply(toBase64);
+  if (scope.owner === at.parent) requireBackend(scope, settings, false);
+
+  const webhooks = webhooksOf(settings.version);
+  for (const webhook of webhooks) {
+    const given = settings.webhooks[webhook.id];
+    const configuration = webhookConfiguration(webhook, settings, given);
+    const entry = configuration.webhooks[0]!;
+    const fields = SETTABLE.flatMap((field) => {
+      const byDefault = field === "failurePolicy" ? ["highAvailability"] : ["linkerdVersion"];
+      const isDefault = given?.[field] === undefined || field.endsWith("Selector");
+      const args = [`${webhook.id}.${field}`, ...(isDefault ? byDefault : [])];
+      return entry[field] !== undefined || scope.marks.awaits(...args)
+        ? [[field, scope.marks.from(args, entry[field])]]
+        : [];
+    });
+    // Field by field, so that a preview shows the selectors and rules while the bundle is unknown.
+    const marked = { ...entry, ...Object.fromEntries(fields), clientConfig: { ...entry.clientConfig, caBundle } };
+    const metadata = {
+      ...configuration.metadata,
+      labels: { ...settings.commonLabels, ...configuration.metadata.labels },
+    };
+    const own = { ...at, name: `${at.name}-${webhook.shortName}`, adopt: settings.adopt };
+    scope.target.own({ ...configuration, metadata, webhooks: [marked] }, own, toleratingEnforcer(configuration));
+  }
+  const names = scope.marks.output(
+    ["linkerdVersion"],
+    webhooks.map(({ configuration }) => configuration),
+  );
+  return { configurationNames: scope.after(names), ...factsOf(scope, settings) };
+}
+
+const SETTABLE = ["failurePolicy", "timeoutSeconds", "namespaceSelector", "objectSelector", "rules"] as const;
 
 /** AKS adds terms to the selector. They are no drift to repair, though any other difference still is. */
 function toleratingEnforcer(wanted: WebhookConfiguration): Adjust {

@@ -1,4 +1,4 @@
-/** Args that several components share. */
+/** Args that several components share. Those that are not typed as Inputs decide which resources exist. */
 import type * as pulumi from "@pulumi/pulumi";
 
 /** One root. With no fields it is generated. */
@@ -8,7 +8,7 @@ export interface AuthorityArgs {
   /** The key of `certPem`. It is kept as a secret and never enters the cluster. */
   readonly privateKeyPem?: pulumi.Input<string>;
   /** The lifetime of a generated root. Default: 87600, ten years. It cannot be changed later. */
-  readonly validityHours?: number;
+  readonly validityHours?: pulumi.Input<number>;
 }
 
 /** A set of roots, one of which signs. To rotate: add a root, make it the signer, remove the old one. */
@@ -21,7 +21,7 @@ export interface AuthoritySetArgs {
    * The override for a leaked or expired root: the SHA-256 fingerprints of roots to drop at once, although whatever
    * still relies on them will fail. A refused step prints the fingerprint.
    */
-  readonly abandon?: string[];
+  readonly abandon?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
 /** A certificate of your own, with any intermediates after it, and its key. */
@@ -33,9 +33,9 @@ export interface KeyPairArgs {
 /** The issuer: generated with these lifetimes, or supplied. */
 export interface IssuerArgs {
   /** Default: 8760, one year. It is cut short where it would outlive the signing root. */
-  readonly validityHours?: number;
+  readonly validityHours?: pulumi.Input<number>;
   /** An update reissues the certificate once less than this is left. Default: 2160, or a third of a shorter validity. */
-  readonly earlyRenewalHours?: number;
+  readonly earlyRenewalHours?: pulumi.Input<number>;
   /** An issuer of your own, with any intermediates after it. You renew it. Excludes the two lifetimes. */
   readonly certPem?: pulumi.Input<string>;
   /** The key of `certPem`. */
@@ -45,9 +45,9 @@ export interface IssuerArgs {
 /** The webhooks' serving certificates: generated with these lifetimes, except for those supplied. */
 export interface ServingCertificatesArgs {
   /** Default: 8760, one year. It is cut short where it would outlive the signing root. */
-  readonly validityHours?: number;
+  readonly validityHours?: pulumi.Input<number>;
   /** An update reissues a certificate once less than this is left. Default: 2160, or a third of a shorter validity. */
-  readonly earlyRenewalHours?: number;
+  readonly earlyRenewalHours?: pulumi.Input<number>;
   readonly proxyInjector?: KeyPairArgs;
   readonly spValidator?: KeyPairArgs;
   readonly policyValidator?: KeyPairArgs;
@@ -62,9 +62,9 @@ export interface CertManagerArgs {
 /** Which Linkerd a component serves. */
 export interface LinkerdArgs {
   /** Linkerd's namespace. Default: `linkerd`. */
-  readonly namespace?: string;
+  readonly namespace?: pulumi.Input<string>;
   /** A milestone from `"2.8"` to `"2.20"`, or a release such as `stable-2.14.10` or `edge-26.8.3`. Default: `"2.20"`. */
-  readonly linkerdVersion?: string;
+  readonly linkerdVersion?: pulumi.Input<string>;
   /** Takes over objects that exist already. Default: false, which reports them before anything changes. */
   readonly adopt?: boolean;
 }
@@ -73,5 +73,5 @@ export interface LinkerdArgs {
 export interface IssuingArgs extends LinkerdArgs {
   readonly certManager?: CertManagerArgs;
   /** How long a pod may take to see a changed Secret or ConfigMap. Rotation steps wait this long. Default: 180. */
-  readonly propagationSeconds?: number;
+  readonly propagationSeconds?: pulumi.Input<number>;
 }

@@ -2,13 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { readCertificates } from "../core/pki/x509";
 import type { AuthoritySetArgs } from "./args";
 import type { DeclaredRoot } from "./roots/root";
-import { declareRootSet, expiryOf } from "./roots/root-set";
+import { declareRootSet, expiryOf, type RootSet } from "./roots/root-set";
 import { parseArgs } from "./scope/args";
-import { Scope } from "./scope/scope";
+import { assemble, whenAssembled } from "./scope/assemble";
 
 export interface CertificateAuthoritiesArgs extends AuthoritySetArgs {
   /** The common name of roots that are generated from now on. Default: `root.linkerd.cluster.local`. */
-  readonly commonName?: string;
+  readonly commonName?: pulumi.Input<string>;
 }
 
 /** A set of roots, one of which signs. It touches no cluster, so a stack of its own can hold roots that several share. */
@@ -25,23 +25,36 @@ export class CertificateAuthorities extends pulumi.ComponentResource {
   readonly expiries: pulumi.Output<Record<string, string>>;
 
   constructor(name: string, args: CertificateAuthoritiesArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const { subject, inputs, settings } = parseArgs("CertificateAuthorities", name, args);
-    super("linkerd:index:CertificateAuthorities", name, inputs, opts);
-    const scope = Scope.enter(this, subject, name, opts);
-
-    const { commonName } = settings;
-    const { roots, bundlePem } = declareRootSet({ scope, parent: this, prefix: name, commonName }, settings);
-    const byName = (
-      value: (root: DeclaredRoot) => pulumi.Output<string> | undefined,
-    ): pulumi.Output<Record<string, string>> =>
-      pulumi.all(Object.fromEntries(roots.filter(value).map((root) => [root.name, value(root)!])));
-
-    this.bundlePem = bundlePem;
-    this.certPems = byName(({ certPem }) => certPem);
-    this.privateKeyPems = pulumi.secret(byName(({ privateKeyPem }) => privateKeyPem));
-    this.fingerprints = byName(({ certPem }) => certPem.apply((pem) => readCertificates(pem)[0].fingerprint));
-    this.expiries = byName(({ certPem }) => expiryOf(certPem));
-    scope.leave(this);
-    this.registerOutputs({ bundlePem, fingerprints: this.fingerprints, expiries: this.expiries });
+    const parsed = parseArgs("CertificateAuthorities", name, args);
+    super("linkerd:index:CertificateAuthorities", name, parsed.inputs, opts);
+    const made = assemble(this, parsed, opts, (scope, settings) =>
+      outputsOf(declareRootSet({ scope, parent: this, prefix: name, commonName: settings.commonName }, settings)),
+    );
+    this.bundlePem = made.output("bundlePem");
+    this.certPems = made.output("certPems");
+    this.privateKeyPems = made.output("privateKeyPems");
+    this.fingerprints = made.output("fingerprints");
+    this.expiries = made.output("expiries");
+    this.registerOutputs(made.recorded("certPems", "privateKeyPems"));
   }
+
+  protected override initialize(): Promise<undefined> {
+    return whenAssembled(this);
+  }
+}
+
+type Outputs = Pick<CertificateAuthorities, "bundlePem" | "certPems" | "privateKeyPems" | "fingerprints" | "expiries">;
+
+function outputsOf({ roots, bundlePem }: RootSet): Outputs {
+  const byName = (
+    value: (root: DeclaredRoot) => pulumi.Output<string> | undefined,
+  ): pulumi.Output<Record<string, string>> =>
+    pulumi.all(Object.fromEntries(roots.filter(value).map((root) => [root.name, value(root)!])));
+  return {
+    bundlePem,
+    certPems: byName(({ certPem }) => certPem),
+    privateKeyPems: pulumi.secret(byName(({ privateKeyPem }) => privateKeyPem)),
+    fingerprints: byName(({ certPem }) => certPem.apply((pem) => readCertificates(pem)[0].fingerprint)),
+    expiries: byName(({ certPem }) => expiryOf(certPem)),
+  };
 }

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { PrivateKey } from "@pulumi/tls";
-import { problemsOf } from "../core/args/validate";
+import { holds, structureProblems } from "../core/args/structure";
+import { isDeferred, problemsOf } from "../core/args/validate";
 import { isSecret } from "../core/export/layout";
 import { type RenderedExport, renderExport } from "../core/export/render";
 import { fluxExportSchema } from "../core/export/schema";
@@ -10,6 +11,7 @@ import { stringifyManifests } from "../core/overlay/write-yaml";
 import { count, refuse, when } from "../core/problems";
 import { ExportFolder, type FolderChanges } from "./files/export-folder";
 import { encryptWithSops } from "./files/sops";
+import type * as later from "./overlay-args";
 import { peek } from "./scope/inputs";
 import { inProject, onRealEngine } from "./scope/provider";
 import { settle, type Settled } from "./scope/settle";
@@ -22,13 +24,22 @@ export interface ExportSettings {
   readonly ageRecipients?: string[];
 }
 
-export interface FluxExportArgs extends ExportSettings {
+export interface FluxExportArgs {
+  /** The folder to write, relative to the folder of `Pulumi.yaml`. Each stack needs its own. */
+  readonly directory: pulumi.Input<string>;
+  /** The age public keys that SOPS encrypts Secrets for. Default: none, which leaves the Secrets out. */
+  readonly ageRecipients?: pulumi.Input<string>[];
   /** Whole Kubernetes objects, or lists of them, such as `collectObjects` gives. Any field may be an Output. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
   readonly manifests: pulumi.Input<any[]>;
   /** The overrides that the manifests were made with. Those that have a `policy` mark their images for Flux. */
-  readonly images?: ImageOverride[];
+  readonly images?: pulumi.Input<pulumi.Input<later.ImageOverride>[]>;
 }
+
+type Arrived = ExportSettings & { readonly images?: ImageOverride[] };
+
+/** Whether there are recipients decides whether the export has a key. */
+const STRUCTURE = { depth: 8, plain: /^ageRecipients$/ };
 
 /** Writes objects to a folder for Flux to apply. A preview writes nothing, and `destroy` leaves the folder. */
 export class FluxExport extends pulumi.ComponentResource {
@@ -37,7 +48,11 @@ export class FluxExport extends pulumi.ComponentResource {
 
   constructor(name: string, args: FluxExportArgs, opts: pulumi.ComponentResourceOptions = {}) {
     const subject = `FluxExport "${name}"`;
-    refuse(subject, problemsOf(fluxExportSchema, args));
+    const { manifests: given, ...settings } = args;
+    const check = (plain: object): void =>
+      refuse(subject, problemsOf(fluxExportSchema, { ...plain, manifests: given }));
+    refuse(subject, structureProblems(settings, STRUCTURE));
+    if (!holds(settings, isDeferred)) check(settings);
     const settled = settle(args.manifests).then(({ value, known }) => ({ known, value: flattened(value) }));
     const manifests = pulumi.secret(settled.then(({ value }) => value));
     super("linkerd:index:FluxExport", name, { ...args, manifests }, opts);
@@ -47,9 +62,12 @@ export class FluxExport extends pulumi.ComponentResource {
       ? new PrivateKey(`${name}-seal`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this }).privateKeyPem
       : undefined;
     // The URN arrives only after the policies have passed the args, also under `--skip-preview`.
-    const done = Promise.all([settled, peek(sealKey), peek(this.urn)]).then(([objects, key]) =>
-      deliver(this, args, objects, key),
-    );
+    const done = Promise.all([settled, peek(settings), peek(sealKey), peek(this.urn)]).then(([objects, plain, key]) => {
+      if (!plain)
+        return void pulumi.log.warn("Nothing is exported until the folder, recipients and images are known.", this);
+      check(plain);
+      deliver(this, plain as Arrived, objects, key);
+    });
 
     const delivered = pulumi.output(done.then((): pulumi.Input<object[]> => (sealKey ? [] : args.manifests)));
     this.omittedSecrets = pulumi.secret(
@@ -64,7 +82,7 @@ function flattened(value: unknown): unknown {
 }
 
 /** A preview does all that an update does, short of writing, so that it fails where the update would. */
-function deliver(owner: pulumi.Resource, args: FluxExportArgs, objects: Settled, sealKey: string | undefined): void {
+function deliver(owner: pulumi.Resource, args: Arrived, objects: Settled, sealKey: string | undefined): void {
   if (!onRealEngine()) return;
   const { directory, images, ageRecipients: recipients = [] } = args;
   const { value, known } = objects;

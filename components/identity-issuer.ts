@@ -13,12 +13,13 @@ import { fillSecrets } from "./certificates/secrets";
 import type { Need } from "./certificates/source";
 import { guardRotation } from "./roots/guard";
 import { rootExpiries, rootSetOf } from "./roots/root-set";
-import { handDown, parseArgs } from "./scope/args";
-import { Scope } from "./scope/scope";
+import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { assemble, whenAssembled } from "./scope/assemble";
+import type { Scope } from "./scope/scope";
 
 export interface IdentityIssuerArgs extends IssuingArgs {
   /** The domain of the mesh's identities. Default: `cluster.local`. */
-  readonly trustDomain?: string;
+  readonly trustDomain?: pulumi.Input<string>;
   /** The roots that proxies trust. Default: one generated root. */
   readonly trustAnchors?: AuthoritySetArgs;
   readonly issuer?: IssuerArgs;
@@ -33,46 +34,57 @@ export class IdentityIssuer extends pulumi.ComponentResource {
   readonly nextStep: pulumi.Output<string>;
 
   constructor(name: string, args: IdentityIssuerArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const { subject, inputs, settings } = parseArgs("IdentityIssuer", name, args);
-    super("linkerd:index:IdentityIssuer", name, inputs, opts);
-    const scope = Scope.enter(this, subject, name, opts);
-    const { namespace, version, trustDomain, adopt } = settings;
-    const at = { name, parent: this, adopt };
-
-    const roots = handDown({
-      ...settings.trustAnchors,
-      commonName: commonNameOf(names.rootName(namespace, trustDomain)),
-    });
-    const anchors = rootSetOf(new CertificateAuthorities(`${name}-anchors`, roots, { parent: this }));
-    scope.check(async () => anchorProblems(await anchors.checked, settings));
-    const { annotations, nextStep } = guardRotation(scope, "trustAnchors", anchors, settings);
-
-    const labels = { [names.COMPONENT_LABEL]: "identity", [names.CONTROL_PLANE_NS_LABEL]: namespace };
-    const ref = coreRef("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, namespace);
-    const data = { [names.TRUST_ROOTS_KEY]: anchors.bundlePem };
-    scope.target.ownData(
-      { ...ref, metadata: { ...ref.metadata, labels }, data },
-      { ...at, name: `${name}-trust-roots` },
-    );
-
-    const issuer: Need = {
-      name: `${name}-issuer`,
-      path: "issuer",
-      given: settings.issuer,
-      secret: { name: names.ISSUER_SECRET, ...names.TLS_LAYOUT },
-      labels,
-      spec: { dnsName: names.issuerName(namespace, trustDomain), isCa: true },
-      judge: (file, signer) => issuerProblems(file, version, signer),
-      extraData: { [names.CA_KEY]: anchors.bundlePem },
-    };
-    const issued = fillSecrets({ scope, at, settings, signer: anchors.signer, path: "issuer", annotations }, [issuer]);
-
-    this.trustAnchorsPem = anchors.bundlePem;
-    this.expiries = pulumi.output({ ...rootExpiries("trustAnchors", anchors), ...issued });
-    this.nextStep = nextStep;
-    scope.leave(this);
-    this.registerOutputs({ trustAnchorsPem: this.trustAnchorsPem, expiries: this.expiries, nextStep });
+    const parsed = parseArgs("IdentityIssuer", name, args);
+    super("linkerd:index:IdentityIssuer", name, parsed.inputs, opts);
+    const made = assemble(this, parsed, opts, (scope, settings) => declareIdentity(scope, this, name, settings));
+    this.trustAnchorsPem = made.output("trustAnchorsPem");
+    this.expiries = made.output("expiries");
+    this.nextStep = made.output("nextStep");
+    this.registerOutputs(made.recorded());
   }
+
+  protected override initialize(): Promise<undefined> {
+    return whenAssembled(this);
+  }
+}
+
+type Outputs = Pick<IdentityIssuer, "trustAnchorsPem" | "expiries" | "nextStep">;
+
+function declareIdentity(scope: Scope, parent: IdentityIssuer, name: string, settings: MeshSettings): Outputs {
+  const { namespace, version, trustDomain, adopt } = settings;
+  const at = { name, parent, adopt };
+
+  const roots = handDown(scope, {
+    ...settings.trustAnchors,
+    commonName: commonNameOf(names.rootName(namespace, trustDomain)),
+  });
+  const anchors = rootSetOf(new CertificateAuthorities(`${name}-anchors`, roots, { parent }));
+  scope.check(async () => anchorProblems(await anchors.checked, settings), ["linkerdVersion"]);
+  const { annotations, nextStep } = guardRotation(scope, "trustAnchors", anchors, settings);
+
+  const labels = {
+    ...settings.commonLabels,
+    [names.COMPONENT_LABEL]: "identity",
+    [names.CONTROL_PLANE_NS_LABEL]: namespace,
+  };
+  const ref = coreRef("ConfigMap", names.TRUST_ROOTS_CONFIG_MAP, namespace);
+  const data = { [names.TRUST_ROOTS_KEY]: anchors.bundlePem };
+  scope.target.ownData({ ...ref, metadata: { ...ref.metadata, labels }, data }, { ...at, name: `${name}-trust-roots` });
+
+  const issuer: Need = {
+    name: `${name}-issuer`,
+    path: "issuer",
+    given: settings.issuer,
+    secret: { name: names.ISSUER_SECRET, ...names.TLS_LAYOUT },
+    labels,
+    spec: { dnsName: names.issuerName(namespace, trustDomain), isCa: true },
+    judge: (file, signer) => issuerProblems(file, version, signer),
+    extraData: { [names.CA_KEY]: anchors.bundlePem },
+  };
+  const issued = fillSecrets({ scope, at, settings, signer: anchors.signer, path: "issuer", annotations }, [issuer]);
+
+  const expiries = pulumi.output({ ...rootExpiries("trustAnchors", anchors), ...issued });
+  return { trustAnchorsPem: anchors.bundlePem, expiries, nextStep };
 }
 
 /** What Linkerd asks of a supplied trust anchor, beyond being a CA. */

@@ -1,16 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
 import { chartValues } from "../core/linkerd/chart-values";
-import type { WebhooksArgs } from "../core/linkerd/webhooks";
 import { AdmissionWebhooks } from "./admission-webhooks";
 import { stackSeed } from "./charts/locate";
+import { CHART_ARGS } from "./charts/wiring";
 import { type ChartArgs, ControlPlane } from "./control-plane";
 import { requireBackend } from "./guards/backend";
 import { guardInstall } from "./guards/install";
 import { IdentityIssuer, type IdentityIssuerArgs } from "./identity-issuer";
 import { type ExemptionArgs, NamespaceExemption } from "./namespace-exemption";
+import { type Facts, factsOf } from "./scope/facts";
 import { linkerdNamespace } from "./namespaces/exempt";
-import { handDown, parseArgs } from "./scope/args";
-import { Scope } from "./scope/scope";
+import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { assemble, whenAssembled } from "./scope/assemble";
+import type { Scope } from "./scope/scope";
+import type { WebhooksArgs } from "./webhook-args";
 import { WebhookCertificates, type WebhookCertificatesArgs } from "./webhook-certificates";
 
 export interface MeshControlPlaneArgs extends ChartArgs {
@@ -22,7 +25,7 @@ export interface MeshArgs extends IdentityIssuerArgs, WebhookCertificatesArgs {
   /** False uses a namespace that exists, adds only the exemption label, and leaves it on `destroy`. Default: true. */
   readonly createNamespace?: boolean;
   /** Fail-closed webhooks, and the chart's high-availability values. Default: false. */
-  readonly highAvailability?: boolean;
+  readonly highAvailability?: pulumi.Input<boolean>;
   readonly webhooks?: WebhooksArgs;
   /** Existing namespaces that the webhooks skip, besides Linkerd's own. Default: `["kube-system"]`. */
   readonly exemptNamespaces?: string[];
@@ -43,44 +46,53 @@ export class Mesh extends pulumi.ComponentResource {
   readonly nextStep: pulumi.Output<string>;
 
   constructor(name: string, args: MeshArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const { subject, inputs, settings } = parseArgs("Mesh", name, args);
-    super("linkerd:index:Mesh", name, inputs, opts);
-    const scope = Scope.enter(this, subject, name, opts);
-    const parent = { parent: this };
-    const { namespace, linkerdVersion, highAvailability, controlPlane, webhooks } = settings;
-
-    guardInstall(scope, settings);
-    if (webhooks.enabled) requireBackend(scope, settings, controlPlane.enabled);
-    scope.namespace = linkerdNamespace(scope, settings, { name: `${name}-namespace`, parent: this });
-    const exemptions = settings.exemptNamespaces.map(
-      (other) =>
-        new NamespaceExemption(
-          `${name}-exempt-${other}`,
-          handDown({ ...settings.exemption, namespace: other }),
-          parent,
-        ),
-    );
-    const identity = new IdentityIssuer(`${name}-identity`, handDown(settings), parent);
-    const serving = new WebhookCertificates(`${name}-serving`, handDown(settings), parent);
-    const bundles = { trustAnchorsPem: identity.trustAnchorsPem, webhookCaBundlePem: serving.caBundlePem };
-
-    const needed = [...scope.namespace, ...exemptions, identity, serving];
-    if (controlPlane.enabled) {
-      const own = handDown({ ...settings, ...controlPlane, ...bundles });
-      needed.push(new ControlPlane(`${name}-control-plane`, own, { ...parent, dependsOn: [identity, serving] }));
-    }
-    if (webhooks.enabled) {
-      const own = handDown({ ...settings, ...webhooks, caBundlePem: serving.caBundlePem });
-      new AdmissionWebhooks(`${name}-webhooks`, own, { ...parent, dependsOn: needed });
-    }
-
-    this.trustAnchorsPem = bundles.trustAnchorsPem;
-    this.webhookCaBundlePem = bundles.webhookCaBundlePem;
-    this.helmValues = pulumi.output(bundles).apply((real) => chartValues(settings, real, stackSeed()));
-    this.expiries = pulumi.all([identity.expiries, serving.expiries]).apply(([own, others]) => ({ ...own, ...others }));
-    this.nextStep = pulumi.interpolate`${identity.nextStep}\n${serving.nextStep}`;
-    scope.leave(this);
-    const { helmValues, expiries, nextStep } = this;
-    this.registerOutputs({ ...bundles, helmValues, expiries, nextStep, namespace, highAvailability, linkerdVersion });
+    const parsed = parseArgs("Mesh", name, args);
+    super("linkerd:index:Mesh", name, parsed.inputs, opts);
+    const made = assemble(this, parsed, opts, (scope, settings) => declareMesh(scope, this, name, settings));
+    this.trustAnchorsPem = made.output("trustAnchorsPem");
+    this.webhookCaBundlePem = made.output("webhookCaBundlePem");
+    this.helmValues = made.output("helmValues");
+    this.expiries = made.output("expiries");
+    this.nextStep = made.output("nextStep");
+    this.registerOutputs(made.recorded());
   }
+
+  protected override initialize(): Promise<undefined> {
+    return whenAssembled(this);
+  }
+}
+
+type Outputs = Pick<Mesh, "trustAnchorsPem" | "webhookCaBundlePem" | "helmValues" | "expiries" | "nextStep"> & Facts;
+
+function declareMesh(scope: Scope, parent: Mesh, name: string, settings: MeshSettings): Outputs {
+  const { controlPlane, webhooks } = settings;
+  guardInstall(scope, settings);
+  if (webhooks.enabled) requireBackend(scope, settings, controlPlane.enabled);
+  scope.namespace = linkerdNamespace(scope, settings, { name: `${name}-namespace`, parent });
+  const exemptions = settings.exemptNamespaces.map((namespace) => {
+    const own = handDown(scope, { ...settings.exemption, namespace });
+    return new NamespaceExemption(`${name}-exempt-${namespace}`, own, { parent });
+  });
+  const identity = new IdentityIssuer(`${name}-identity`, handDown(scope, settings), { parent });
+  const serving = new WebhookCertificates(`${name}-serving`, handDown(scope, settings), { parent });
+  const bundles = { trustAnchorsPem: identity.trustAnchorsPem, webhookCaBundlePem: serving.caBundlePem };
+
+  const needed = [...scope.namespace, ...exemptions, identity, serving];
+  if (controlPlane.enabled) {
+    const own = handDown(scope, { ...settings, ...controlPlane, ...bundles });
+    needed.push(new ControlPlane(`${name}-control-plane`, own, { parent, dependsOn: [identity, serving] }));
+  }
+  if (webhooks.enabled) {
+    const own = handDown(scope, { ...settings, ...webhooks, caBundlePem: serving.caBundlePem });
+    new AdmissionWebhooks(`${name}-webhooks`, own, { parent, dependsOn: needed });
+  }
+
+  const helmValues = pulumi.output(bundles).apply((real) => chartValues(settings, real, stackSeed()));
+  return {
+    ...bundles,
+    ...factsOf(scope, settings),
+    helmValues: scope.marks.output(CHART_ARGS, helmValues),
+    expiries: pulumi.all([identity.expiries, serving.expiries]).apply(([own, others]) => ({ ...own, ...others })),
+    nextStep: pulumi.interpolate`${identity.nextStep}\n${serving.nextStep}`,
+  };
 }

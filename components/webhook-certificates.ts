@@ -12,9 +12,11 @@ import { fillSecrets } from "./certificates/secrets";
 import type { Need } from "./certificates/source";
 import { guardRotation } from "./roots/guard";
 import { rootExpiries, rootSetOf } from "./roots/root-set";
-import { handDown, parseArgs } from "./scope/args";
-import { Scope } from "./scope/scope";
+import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { assemble, whenAssembled } from "./scope/assemble";
+import type { Scope } from "./scope/scope";
 import { annotated } from "./targets/objects";
+import type { Placement } from "./targets/target";
 
 export interface WebhookCertificatesArgs extends IssuingArgs {
   /** The roots that the API server trusts for the webhooks. Default: one generated root, apart from the trust anchors. */
@@ -32,47 +34,61 @@ export class WebhookCertificates extends pulumi.ComponentResource {
   readonly nextStep: pulumi.Output<string>;
 
   constructor(name: string, args: WebhookCertificatesArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const { subject, inputs, settings } = parseArgs("WebhookCertificates", name, args);
-    super("linkerd:index:WebhookCertificates", name, inputs, opts);
-    const scope = Scope.enter(this, subject, name, opts);
-    const { namespace, version, adopt } = settings;
-    const webhooks = webhooksOf(version);
-
-    const roots = handDown({ ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) });
-    const authorities = rootSetOf(new CertificateAuthorities(`${name}-authorities`, roots, { parent: this }));
-    const { annotations, nextStep } = guardRotation(scope, "webhookAuthorities", authorities, settings);
-    const inherited = scope.passed.then(async () =>
-      (await inheritedCertificates(await scope.target.cluster(), settings)).map(({ pem }) => pem),
-    );
-    this.caBundlePem = pulumi.all([authorities.bundlePem, inherited]).apply((pems) => pems.flat().join("\n"));
-
-    const needs = webhooks.map((webhook): Need => ({
-      name: `${name}-${webhook.shortName}`,
-      path: `webhookCertificates.${webhook.id}`,
-      given: settings.webhookCertificates[webhook.id],
-      secret: secretOf(webhook, version),
-      labels: labelsOf(webhook, version, namespace),
-      spec: { dnsName: dnsName(webhook, namespace), isCa: false },
-      judge: (file, signer) => servingProblems(file, dnsName(webhook, namespace), signer),
-    }));
-    const after = adopt ? handOver(scope, this, name, webhooks) : undefined;
-    const issuing = {
-      scope,
-      at: { name, parent: this, adopt },
-      settings,
-      signer: authorities.signer,
-      annotations,
-      after,
-    };
-    const issued = fillSecrets({ ...issuing, path: "webhookCertificates" }, needs);
-
-    this.expiries = pulumi.output({ ...rootExpiries("webhookAuthorities", authorities), ...issued });
-    this.nextStep = pulumi
-      .all([nextStep, inherited])
-      .apply(([step, old]) => (old.length > 0 ? `${step} ${DROP_INHERITED}` : step));
-    scope.leave(this);
-    this.registerOutputs({ caBundlePem: this.caBundlePem, expiries: this.expiries, nextStep: this.nextStep });
+    const parsed = parseArgs("WebhookCertificates", name, args);
+    super("linkerd:index:WebhookCertificates", name, parsed.inputs, opts);
+    const made = assemble(this, parsed, opts, (scope, settings) => declareServing(scope, this, name, settings));
+    this.caBundlePem = made.output("caBundlePem");
+    this.expiries = made.output("expiries");
+    this.nextStep = made.output("nextStep");
+    this.registerOutputs(made.recorded());
   }
+
+  protected override initialize(): Promise<undefined> {
+    return whenAssembled(this);
+  }
+}
+
+type Outputs = Pick<WebhookCertificates, "caBundlePem" | "expiries" | "nextStep">;
+
+function declareServing(scope: Scope, parent: WebhookCertificates, name: string, settings: MeshSettings): Outputs {
+  const { namespace, version, adopt } = settings;
+  const webhooks = webhooksOf(version);
+
+  const roots = handDown(scope, { ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) });
+  const authorities = rootSetOf(new CertificateAuthorities(`${name}-authorities`, roots, { parent }));
+  const { annotations, nextStep } = guardRotation(scope, "webhookAuthorities", authorities, settings);
+  const inherited = scope.passed.then(async () =>
+    (await inheritedCertificates(await scope.target.cluster(), settings)).map(({ pem }) => pem),
+  );
+  const caBundlePem = pulumi.all([authorities.bundlePem, inherited]).apply((pems) => pems.flat().join("\n"));
+
+  const needs = webhooks.map((webhook): Need => ({
+    name: `${name}-${webhook.shortName}`,
+    path: `webhookCertificates.${webhook.id}`,
+    given: settings.webhookCertificates[webhook.id],
+    secret: secretOf(webhook, version),
+    labels: { ...settings.commonLabels, ...labelsOf(webhook, version, namespace) },
+    spec: { dnsName: dnsName(webhook, namespace), isCa: false },
+    judge: (file, signer) => servingProblems(file, dnsName(webhook, namespace), signer),
+  }));
+  const after = adopt ? handOver(scope, { name, parent }, webhooks, caBundlePem) : undefined;
+  const issuing = {
+    scope,
+    at: { name, parent, adopt },
+    settings,
+    signer: authorities.signer,
+    annotations,
+    after,
+  };
+  const issued = fillSecrets({ ...issuing, path: "webhookCertificates" }, needs);
+
+  return {
+    caBundlePem,
+    expiries: pulumi.output({ ...rootExpiries("webhookAuthorities", authorities), ...issued }),
+    nextStep: pulumi
+      .all([nextStep, inherited])
+      .apply(([step, old]) => (old.length > 0 ? `${step} ${DROP_INHERITED}` : step)),
+  };
 }
 
 const DROP_INHERITED = "The adopted install's own certificates are still trusted: remove adopt to drop them.";
@@ -81,9 +97,9 @@ const HANDOVER_ANNOTATION = "linkerd.meshwright.io/handover";
 /** Puts the new bundle into adopted configurations before their Secrets change. Ours come too late, after the chart. */
 async function handOver(
   scope: Scope,
-  parent: WebhookCertificates,
-  name: string,
+  { name, parent }: Placement,
   webhooks: readonly Webhook[],
+  caBundlePem: pulumi.Output<string>,
 ): Promise<pulumi.Resource[]> {
   await scope.passed;
   const cluster = await scope.target.cluster();
@@ -91,7 +107,7 @@ async function handOver(
     const ref = configurationRef(webhook);
     const live = await cluster?.get(ref);
     if (!live || (isManagedByPulumi(live) && !live.metadata.annotations?.[HANDOVER_ANNOTATION])) return [];
-    const entry = { name: entryName(webhook), clientConfig: { caBundle: parent.caBundlePem.apply(toBase64) } };
+    const entry = { name: entryName(webhook), clientConfig: { caBundle: caBundlePem.apply(toBase64) } };
     const fields = annotated({ ...ref, webhooks: [entry] }, { [HANDOVER_ANNOTATION]: "true" });
     // Retained, because deleting a patch whose target has gone brings the target back.
     const retained = { force: true, retainOnDelete: true };

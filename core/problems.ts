@@ -21,6 +21,9 @@ export class InputError extends Error {
   }
 }
 
+/** The function that a component calls under mocks to tell them of a refusal. */
+export const REPORT_REFUSAL = "linkerd:index:reportRefusal";
+
 /** Throws the problems, if there are any. */
 export function refuse(subject: string, problems: readonly Problem[]): void {
   if (problems.length > 0) throw new InputError(subject, problems);

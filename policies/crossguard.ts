@@ -35,9 +35,9 @@ export function createPolicies(entries: readonly Entry[], host: Host): Policy[] 
   const problems: string[] = [];
 
   function file(during: string, findings: readonly RuleFinding[]): void {
-    for (const finding of findings) {
+    const wanted = findings.filter(({ rule, unchecked }) => !unchecked || !rule || enabled.includes(rule.name));
+    for (const finding of merged(wanted)) {
       const { rule, unchecked } = finding;
-      if (unchecked && rule && !enabled.includes(rule.name)) continue;
       const policy = rule && !unchecked ? rule.name : UNCHECKED_POLICY;
       waiting.set(policy, [...(waiting.get(policy) ?? []), { during, finding }]);
     }
@@ -82,6 +82,18 @@ export function createPolicies(entries: readonly Entry[], host: Host): Policy[] 
     ...entries.map(([rule, level]) => policy(rule.name, rule.description, level)),
     policy(UNCHECKED_POLICY, "Everything that the pack stands for could be checked.", "advisory"),
   ];
+}
+
+/** Several findings that wait for the same unknown become one: nobody can act on them. */
+function merged(findings: readonly RuleFinding[]): RuleFinding[] {
+  return findings.flatMap((finding) => {
+    const same = findings.filter(({ awaits }) => awaits && awaits === finding.awaits);
+    if (same.length < 2) return [finding];
+    if (finding !== same[0]) return [];
+    const parts = new Set(same.map(({ rule }) => rule?.name ?? "whatever the charts hold"));
+    const message = `${finding.awaits} is not known yet, so these wait for the update: ${[...parts].join(", ")}.`;
+    return [{ urn: finding.urn, unchecked: true, message }];
+  });
 }
 
 function wording({ message, hint, unchecked, rule }: RuleFinding): string {

@@ -3,7 +3,7 @@ import type { PolicyResource, ResourceValidationArgs } from "@pulumi/policy";
 import { isTlsResource } from "./certificates/planned";
 import type { Finding, Rule } from "./rule";
 import { DEFAULT_SETTINGS, type Settings } from "./settings";
-import { FLUX_EXPORT, MESH, promisedDeclarations } from "./stack/components";
+import { FLUX_EXPORT, hasUnknownArgs, MESH, promisedDeclarations } from "./stack/components";
 import { Graph } from "./stack/graph";
 import { hiddenParts, omittedFrom } from "./stack/hidden";
 import { installsOf, type View } from "./stack/install";
@@ -22,6 +22,8 @@ export interface RuleFinding extends Finding {
   readonly rule?: Rule;
   /** The cluster, export or component that it is about. */
   readonly scope?: string;
+  /** For what only this preview cannot check: the unknown that it shares with other such findings. */
+  readonly awaits?: string;
 }
 
 export class Review {
@@ -64,7 +66,17 @@ export class Review {
       ...[...this.clusters.keys()].flatMap((cluster) => this.judgeCluster(cluster, graph)),
       ...exports.flatMap((resource) => this.judgeExport(resource, graph)),
       ...hiddenParts([...kept, ...exports], graph, this.host.isPreview()),
-    ].filter((finding) => this.isNew(finding));
+    ]
+      .filter((finding) => this.isNew(finding))
+      .map((finding) => (finding.unchecked ? { ...finding, awaits: this.awaitedBy(finding, kept) } : finding));
+  }
+
+  private awaitedBy({ urn, scope }: RuleFinding, kept: readonly Resource[]): string | undefined {
+    // A chart shows a policy no provider.
+    if (kept.some(({ cluster, isClusterKnown }) => !isClusterKnown && (scope ?? cluster) === cluster))
+      return "The cluster";
+    const owner = this.componentsOf(urn).at(-1);
+    return owner && hasUnknownArgs(owner) ? `An arg of "${owner.name}"` : undefined;
   }
 
   /** Returns the resource if it is one of Linkerd's. */

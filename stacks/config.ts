@@ -1,18 +1,21 @@
 /** The stack's config: `Mesh`'s args, and the keys that only a stack has. */
+import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
 import type { PlainOverlayArgs } from "../components/overlay";
 import { meshFields, withRules } from "../core/args/fields";
 import { meshProblems } from "../core/args/schemas";
-import { structureProblems } from "../core/args/structure";
+import { MESH_STRUCTURE, structureProblems } from "../core/args/structure";
 import { problemsOf } from "../core/args/validate";
 import { exportSchema } from "../core/export/schema";
 import { type ImageChange, imageMapSchema } from "../core/overlay/images";
 import { overlaySchema } from "../core/overlay/schema";
 import { type Problem, refuse, when } from "../core/problems";
 
-export interface StackConfig extends MeshArgs {
+export type PlainMeshArgs = pulumi.Unwrap<MeshArgs>;
+
+export interface StackConfig extends PlainMeshArgs {
   /** The kubeconfig context of this stack's cluster. Only a stack with `export` does without. */
   readonly kubeContext?: string;
   /** What this environment runs beside the mesh. */
@@ -63,7 +66,7 @@ export function readConfig(project: string, stack: string, all: Readonly<Record<
   const config = Object.fromEntries(entries.map(([key, text]) => [key, parsed(key, text)]));
 
   const subject = `The config of stack "${stack}"`;
-  refuse(subject, structureProblems(config));
+  refuse(subject, structureProblems(config, MESH_STRUCTURE));
   const lostZero = lostZeroProblems(config.linkerdVersion);
   const schema = withRules("export" in config ? fields.partial({ kubeContext: true }) : fields, meshProblems);
   const others = problemsOf(schema, config).filter(({ path }) => !lostZero.some((problem) => problem.path === path));

@@ -1,13 +1,12 @@
 /** Turns a stack's `overlay` and `images` into the components' args. */
-import type { MeshArgs } from "../components/mesh";
 import { objectsOf, type PlainOverlayArgs } from "../components/overlay";
 import { withImageValues } from "../core/linkerd/images";
 import { linkerdVersion } from "../core/linkerd/version";
 import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/overlay/images";
-import type { StackConfig } from "./config";
+import type { PlainMeshArgs, StackConfig } from "./config";
 
 export interface Environment {
-  readonly mesh: MeshArgs;
+  readonly mesh: PlainMeshArgs;
   readonly overlay?: PlainOverlayArgs;
   readonly images: ImageOverride[];
 }

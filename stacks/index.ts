@@ -9,12 +9,17 @@ import { secretConfigKeys } from "../core/sdk-internals";
 import { plaintextKeyWarnings, readConfig } from "./config";
 import { environmentOf } from "./environment";
 import { offlineProvider, requireNoLiveObjects } from "./export";
+import { withSecrets } from "./secrets";
 
 const warn = (message: string): void => void pulumi.log.warn(message);
 const all = pulumi.runtime.allConfig();
-plaintextKeyWarnings(all, secretConfigKeys(process.env)).forEach(warn);
+const secretKeys = secretConfigKeys(process.env);
+plaintextKeyWarnings(all, secretKeys).forEach(warn);
 const config = readConfig(pulumi.getProject(), pulumi.getStack(), all);
-const { images, ...args } = environmentOf(config, warn);
+const environment = environmentOf(config, warn);
+const { images } = environment;
+const ownSecrets = Object.keys(config).filter((key) => secretKeys.includes(`${pulumi.getProject()}:${key}`));
+const args = withSecrets(environment, ownSecrets, config.export !== undefined);
 
 export = async function deploy(): Promise<Record<string, pulumi.Output<unknown>>> {
   if (config.export) await requireNoLiveObjects(config.kubeContext);

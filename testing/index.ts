@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { isRecord } from "../core/kubernetes/manifest";
+import { InputError, REPORT_REFUSAL } from "../core/problems";
 import { pendingRegistrations } from "../core/sdk-internals";
 import { certRequest, locallySignedCert, privateKey, selfSignedCert } from "./tls";
 
@@ -19,7 +20,7 @@ export interface MockedResource {
 export interface LinkerdMocks extends pulumi.runtime.Mocks {
   /** Every resource so far, components included, in the order of registration. */
   readonly resources: MockedResource[];
-  /** Resolves once all the resources that the program has declared are in `resources`. */
+  /** Resolves once all the resources that the program has declared are in `resources`, or rejects with a refusal. */
   settled(): Promise<void>;
 }
 
@@ -37,18 +38,39 @@ const SIMULATED: Readonly<Record<string, (inputs: never) => object | Promise<obj
  */
 export function linkerdMocks(own: Partial<pulumi.runtime.Mocks> = {}): LinkerdMocks {
   const resources: MockedResource[] = [];
+  let refusal: InputError | undefined;
+  let waiting = 0;
   return {
     resources,
     async newResource(args) {
       const { type, name } = args;
       const inputs = revealed(args.inputs) as MockedResource["inputs"];
-      resources.push({ type, name, inputs, provider: args.provider || undefined });
+      // The engine would never have seen the objects of a refused program.
+      if (!refusal || !type.startsWith("kubernetes:"))
+        resources.push({ type, name, inputs, provider: args.provider || undefined });
       const simulate = SIMULATED[type];
       if (!simulate && own.newResource) return own.newResource(args);
-      return { id: args.id || `${name}-id`, state: { ...args.inputs, ...(await simulate?.(inputs as never)) } };
+      const isKnown = !refusal && !pulumi.containsUnknowns(inputs);
+      return {
+        id: args.id || `${name}-id`,
+        state: { ...args.inputs, ...(isKnown && (await simulate?.(inputs as never))) },
+      };
     },
-    call: (args) => (own.call ? own.call(args) : args.inputs),
-    settled: () => pendingRegistrations(pulumi.runtime),
+    call(args) {
+      if (args.token !== REPORT_REFUSAL) return own.call ? own.call(args) : args.inputs;
+      const error = new InputError(args.inputs.subject, args.inputs.problems);
+      // A test that never asks must still see why its resources are missing.
+      if (waiting === 0 || refusal) console.error(error.message);
+      refusal ??= error;
+      return { isTaken: true };
+    },
+    async settled() {
+      waiting++;
+      await pendingRegistrations(pulumi.runtime).finally(() => waiting--);
+      const error = refusal;
+      refusal = undefined;
+      if (error) throw error;
+    },
   };
 }
 

@@ -7,8 +7,10 @@ import { signingProblems } from "../../core/pki/supplied";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { under } from "../../core/problems";
 import { describeDuration, HOUR } from "../../core/time";
-import { P256 } from "../roots/root";
+import { NAMING_ARGS, P256 } from "../roots/root";
 import { created, leftOutProblems } from "../scope/inputs";
+import { onRealEngine } from "../scope/provider";
+import type { Scope } from "../scope/scope";
 import { type CertificateSource, declareSecret, type Issuing, type KeyPair, type Need } from "./source";
 
 export function generated(issuing: Issuing): CertificateSource {
@@ -29,7 +31,7 @@ export function requireSigning({ scope, signer }: Issuing, { path, spec }: Need)
   scope.check(async () => {
     const { certificate } = await signer.checked;
     return certificate && !signer.generated ? under(path, signingProblems(certificate, spec.dnsName)) : [];
-  });
+  }, NAMING_ARGS);
 }
 
 /** The lifetime to ask for, so that the certificate ends before its root. */
@@ -49,7 +51,7 @@ async function lifetimeUnder({ scope, signer, settings, path }: Issuing): Promis
 }
 
 export function generatedPair(
-  { scope, at: { parent }, signer }: Issuing,
+  { scope, at: { parent }, signer, path }: Issuing,
   name: string,
   { dnsName, isCa }: CertificateSpec,
   lifetime: Promise<Lifetime>,
@@ -57,9 +59,19 @@ export function generatedPair(
   // Named for the signer, so that a rotation brings new keys: it must also end the use of a leaked issuer key.
   const prefix = `${name}-${signer.name}`;
   const key = new tls.PrivateKey(`${prefix}-key`, P256, { parent });
+  const named = (text: string): pulumi.Input<string> => scope.marks.steadyFrom(NAMING_ARGS, text);
+  const hours = (field: keyof Lifetime): pulumi.Input<number> =>
+    scope.marks.steadyFrom(
+      [`${path}.validityHours`, `${path}.${field}`],
+      lifetime.then((all) => all[field]),
+    );
   const request = new tls.CertRequest(
     `${prefix}-request`,
-    { privateKeyPem: key.privateKeyPemPkcs8, subject: { commonName: commonNameOf(dnsName) }, dnsNames: [dnsName] },
+    {
+      privateKeyPem: key.privateKeyPemPkcs8,
+      subject: { commonName: named(commonNameOf(dnsName)) },
+      dnsNames: [named(dnsName)],
+    },
     { parent },
   );
   scope.check(() => leftOutProblems(`${prefix}-request`, request.certRequestPem));
@@ -72,14 +84,28 @@ export function generatedPair(
       caPrivateKeyPem: signer.privateKeyPem!,
       isCaCertificate: isCa,
       allowedUses: isCa ? ["cert_signing", "crl_signing"] : ["digital_signature", "server_auth"],
-      validityPeriodHours: lifetime.then(({ validityHours }) => validityHours),
-      earlyRenewalHours: lifetime.then(({ earlyRenewalHours }) => earlyRenewalHours),
+      validityPeriodHours: hours("validityHours"),
+      earlyRenewalHours: hours("earlyRenewalHours"),
     },
-    { parent },
+    { parent, transforms: onRealEngine() ? [renewable(scope, `${prefix}-cert`, lifetime)] : undefined },
   );
   return {
-    certPem: normalised(created(`${prefix}-cert`, certPem)),
+    certPem: normalised(created(`${prefix}-cert`, scope.after(certPem))),
     privateKeyPem: pulumi.secret(scope.after(key.privateKeyPemPkcs8)),
+  };
+}
+
+/** A renewal is a replacement, which `protect` would forbid. So it is lifted, for the update in which one is due. */
+function renewable(scope: Scope, name: string, lifetime: Promise<Lifetime>): pulumi.ResourceTransform {
+  return async ({ props, opts }) => {
+    const [{ own }, { validityHours, earlyRenewalHours }] = await Promise.all([scope.history, lifetime]);
+    const last = own.find(({ suffix }) => scope.name + suffix === name)?.outputs;
+    if (!last) return undefined;
+    // An hour early, since the provider looks at the clock after we do.
+    const isDue = hoursBetween(new Date(), new Date(last.validityEndTime as string)) < earlyRenewalHours + 1;
+    return isDue || last.validityPeriodHours !== validityHours
+      ? { props, opts: { ...opts, protect: false } }
+      : undefined;
   };
 }
 

@@ -15,15 +15,20 @@ export function supplied(issuing: Issuing): CertificateSource {
     fill(need) {
       const { path, judge } = need;
       const given = need.given as KeyPairArgs;
+      const read = readSuppliedInputs(given);
       scope.check(async () => {
-        const [{ certificates, problems }, root] = await Promise.all([readSuppliedInputs(given), signer.checked]);
+        const { certificates, problems } = await read;
         if (!certificates) return under(path, problems);
         const { notAfter } = certificates[0];
         if (problems.length === 0 && notAfter < later(new Date(), EXPIRY_WARNING_DAYS * DAY)) {
           scope.warn(`${path}.certPem ends on ${rfc3339(notAfter)}, and a supplied certificate is yours to renew.`);
         }
-        return under(path, [...problems, ...judge(certificates, root.certificate)]);
+        return under(path, problems);
       });
+      scope.check(async () => {
+        const [{ certificates }, root] = await Promise.all([read, signer.checked]);
+        return certificates ? under(path, judge(certificates, root.certificate)) : [];
+      }, ["namespace", "linkerdVersion"]);
       const certPem = normalised(scope.after(given.certPem));
       declareSecret(issuing, need, { certPem, privateKeyPem: suppliedKey(scope, given.privateKeyPem) });
       return certPem;

@@ -1,34 +1,68 @@
 /** Finding Linkerd's charts, and the arguments that Helm renders them with. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { parseDocument } from "yaml";
 import type { Settings } from "../../core/args/defaults";
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { ownWebhooks } from "../../core/linkerd/chart-objects";
-import { type ChartName, type ChartSource, isFolder, remoteChart } from "../../core/linkerd/chart-source";
+import {
+  type ChartName,
+  type ChartSource,
+  isFolder,
+  namesInFolder,
+  remoteChart,
+} from "../../core/linkerd/chart-source";
 import type { ChartInput } from "../../core/linkerd/chart-values";
 import type { Change } from "../../core/linkerd/upgrade";
 import { parseVersion } from "../../core/linkerd/version";
 import { inProject } from "../scope/provider";
 import type { Scope } from "../scope/scope";
+import { SOURCE_ARGS } from "./wiring";
 
 /** A folder is relative to the project, and holds each chart unpacked or as `helm pull` saves it. */
-export function locateChart(scope: Scope, name: ChartName, { version, controlPlane: settings }: Settings): ChartSource {
-  if (!isFolder(settings.charts)) return remoteChart(name, version, settings);
+export function locateChart(scope: Scope, role: ChartName, { version, controlPlane: settings }: Settings): ChartSource {
+  const needed = isFolder(settings.charts) ? ["chartName", "crdsChartName"] : [...SOURCE_ARGS, "linkerdVersion"];
+  if (scope.marks.lacks(...needed)) return { chart: pulumi.runtime.unknownValue };
+  if (!isFolder(settings.charts)) return remoteChart(role, version, settings);
+
   const folder = inProject(settings.charts);
-  if (existsSync(join(folder, name, "Chart.yaml"))) return { chart: join(folder, name) };
-  const archives = existsSync(folder)
-    ? readdirSync(folder).filter((file) => RegExp(`^${name}-\\d.*\\.tgz$`).test(file))
-    : [];
+  const names = namesInFolder(role, settings);
+  const unpacked = names.find((name) => existsSync(join(folder, name, "Chart.yaml")));
+  if (unpacked) return { chart: join(folder, unpacked) };
+  const files = existsSync(folder) ? readdirSync(folder) : [];
+  const archivesOf = (name: string): string[] =>
+    files.filter((file) => file.startsWith(name) && /^-\d.*\.tgz$/.test(file.slice(name.length)));
+  const archives = names.map(archivesOf).find((found) => found.length > 0) ?? [];
   if (archives.length === 1) return { chart: join(folder, archives[0]!) };
-  const message = `${JSON.stringify(folder)} must hold ${name}/Chart.yaml or one ${name}-*.tgz; it has ${archives.length} such archives`;
+  const message =
+    `${JSON.stringify(folder)} must hold ${names[0]}/Chart.yaml or one ${names[0]}-*.tgz; it has ${archives.length} such archives. ` +
+    "For a chart of another name, set chartName and crdsChartName.";
   scope.check(async () => [{ path: "charts", message }]);
   return { chart: folder };
 }
 
+/** False in a first preview that does not know where the charts are. */
+export function isLocated({ chart }: ChartSource): boolean {
+  return chart !== pulumi.runtime.unknownValue;
+}
+
+/** A repository's URL may hold a password. */
+export function chartInputs({ marks }: Scope, { chart, version, repositoryOpts }: ChartSource): k8s.helm.v4.ChartArgs {
+  if (!marks.conceals(...SOURCE_ARGS)) return { chart, version, repositoryOpts };
+  return { chart: pulumi.secret(chart), version, repositoryOpts: repositoryOpts && pulumi.secret(repositoryOpts) };
+}
+
+/** Whether our webhook configurations are known well enough to be compared with the chart's. */
+export function areComparable({ marks }: Scope): boolean {
+  return !marks.awaits(...SOURCE_ARGS, "linkerdVersion", ...WEBHOOKS.map(({ id }) => id));
+}
+
 /** The command that drops the webhook configurations, which the chart has no value to leave out. */
-export function postRenderer(given: ChartInput): { command: string; args: string[] } {
-  return { command: process.execPath, args: [join(__dirname, "post-render.js"), JSON.stringify(ownWebhooks(given))] };
+export function postRenderer(scope: Scope, given: ChartInput): { command: string; args: string[] } {
+  const args = [join(__dirname, "post-render.js"), JSON.stringify(ownWebhooks(given))];
+  return { command: process.execPath, args: areComparable(scope) ? args : [...args, "--drop-only"] };
 }
 
 /** What keeps the heartbeat's schedule the same from one update to the next. */

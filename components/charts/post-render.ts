@@ -17,7 +17,7 @@ const kept = readFileSync(0, "utf8")
     if (!/^kind: *"?\w+WebhookConfiguration\b/m.test(document)) return true;
     const configuration = parse(document, { uniqueKeys: false }) as WebhookConfiguration;
     const ours = own[configuration.metadata.name];
-    if (ours) problems.push(...webhookDifferences(configuration, ours));
+    if (ours && !process.argv.includes("--drop-only")) problems.push(...webhookDifferences(configuration, ours));
     return !ours;
   });
 

@@ -1,10 +1,25 @@
-/** Putting the bundles into what the chart has rendered. */
+/** Putting the bundles, and what is unknown or secret, into what the chart has rendered. */
 import * as pulumi from "@pulumi/pulumi";
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { PLACEHOLDER_HASH, withBundles } from "../../core/linkerd/chart-objects";
 import type { Bundles } from "../../core/linkerd/chart-values";
 import { LINKERD_CONFIG_MAP, TRUST_ROOT_ANNOTATION } from "../../core/linkerd/names";
 import { sha256 } from "../../core/pki/x509";
-import { annotated, type ObjectSpec } from "../targets/objects";
+import type { Marks } from "../scope/marks";
+import { annotated, concealed, type ObjectSpec } from "../targets/objects";
+
+/** The args that go into the chart's values. */
+export const CHART_ARGS = [
+  "values",
+  "namespace",
+  "trustDomain",
+  "highAvailability",
+  "linkerdVersion",
+  ...WEBHOOKS.map(({ id }) => id),
+];
+export const SOURCE_ARGS = ["charts", "chartName", "crdsChartName", "chartVersion", "crdsChartVersion"];
+/** Only ever in a preview, where it stands for whatever the unknown args will change. */
+const PENDING_ANNOTATION = "linkerd.meshwright.io/not-known";
 
 export function isLinkerdConfig({ kind, metadata }: ObjectSpec): boolean {
   return kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP;
@@ -23,4 +38,23 @@ export function wired(object: ObjectSpec, bundles: Record<keyof Bundles, pulumi.
   if (spec?.template?.metadata?.annotations?.[TRUST_ROOT_ANNOTATION] !== PLACEHOLDER_HASH) return object;
   const template = annotated(spec.template, { [TRUST_ROOT_ANNOTATION]: bundles.trustAnchorsPem.apply(sha256) });
   return { ...object, spec: { ...spec, template } };
+}
+
+/** There is no telling where a template puts a value, or in which encoding. So whole objects are marked. */
+export function marked(rendered: ObjectSpec, marks: Marks): ObjectSpec {
+  const { unknownValue } = pulumi.runtime;
+  let object = rendered;
+  if (marks.awaits(...CHART_ARGS, ...SOURCE_ARGS)) {
+    const spec = object.spec as { template: ObjectSpec; replicas?: number };
+    if (isLinkerdConfig(object)) object = { ...object, data: { ...(object.data as object), values: unknownValue } };
+    if (object.kind === "Deployment") {
+      const replicas = marks.awaits("highAvailability", "values.controllerReplicas") ? unknownValue : spec.replicas;
+      object = {
+        ...object,
+        spec: { ...spec, replicas, template: annotated(spec.template, { [PENDING_ANNOTATION]: unknownValue }) },
+      };
+    }
+  }
+  const veiled = marks.veiled(object);
+  return marks.conceals("values") ? concealed(veiled) : veiled;
 }

@@ -13,6 +13,7 @@ import { Scope } from "../scope/scope";
 export function requireBackend(scope: Scope, settings: Settings, installsChart: boolean): void {
   const { namespace, highAvailability, webhooks, controlPlane } = settings;
   if ((webhooks.proxyInjector?.failurePolicy ?? defaultFailurePolicy(highAvailability)) !== FailurePolicy.Fail) return;
+  const reads = ["highAvailability", "proxyInjector.failurePolicy", "values.controllerReplicas"];
   scope.checkCluster(async (cluster) => {
     const live = (await cluster.get(configurationRef(PROXY_INJECTOR))) as WebhookConfiguration | undefined;
     if (!live) return [];
@@ -41,5 +42,5 @@ export function requireBackend(scope: Scope, settings: Settings, installsChart: 
       `Fail would refuse every pod, since nothing answers at Service ${namespace}/${PROXY_INJECTOR.service}. ` +
         "Start the control plane first, or set the proxyInjector's failurePolicy to Ignore until it runs.",
     );
-  });
+  }, reads);
 }

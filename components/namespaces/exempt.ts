@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Settings } from "../../core/args/defaults";
+import { PLACEHOLDER } from "../../core/args/stand-ins";
 import { coreRef, describeObject } from "../../core/kubernetes/manifest";
 import { ADOPTED_ANNOTATION } from "../../core/kubernetes/ownership";
 import { CONTROL_PLANE_NS_LABEL, EXEMPTION_LABEL, EXEMPTION_VALUE } from "../../core/linkerd/names";
@@ -19,23 +20,26 @@ export function labelNamespace(
 ): pulumi.Resource[] {
   const ref = coreRef("Namespace", namespace);
   scope.target.requirePatches();
-  scope.checkCluster(async (cluster) => {
-    const live = await cluster.get(ref);
-    const path = describeObject(ref);
-    // A patch would create the namespace, and destroy would leave it behind.
-    if (!live)
+  scope.checkCluster(
+    async (cluster) => {
+      const live = await cluster.get(ref);
+      const path = describeObject(ref);
+      // A patch would create the namespace, and destroy would leave it behind.
+      if (!live)
+        return when(
+          !scope.awaitsDependencies && !namespace.includes(PLACEHOLDER),
+          path,
+          "does not exist. Correct the name, or create it first and name that resource in dependsOn.",
+        );
+      const current = live.metadata.labels?.[EXEMPTION_LABEL] ?? EXEMPTION_VALUE;
       return when(
-        !scope.awaitsDependencies,
+        !held.force && current !== EXEMPTION_VALUE,
         path,
-        "does not exist. Correct the name, or create it first and name that resource in dependsOn.",
+        `has ${EXEMPTION_LABEL} set to ${quote(current)} by someone else. Remove that label, or set the exemption's force.`,
       );
-    const current = live.metadata.labels?.[EXEMPTION_LABEL] ?? EXEMPTION_VALUE;
-    return when(
-      !held.force && current !== EXEMPTION_VALUE,
-      path,
-      `has ${EXEMPTION_LABEL} set to ${quote(current)} by someone else. Remove that label, or set the exemption's force.`,
-    );
-  });
+    },
+    ["force"],
+  );
   const fields = { ...ref, metadata: { name: namespace, labels: { [EXEMPTION_LABEL]: EXEMPTION_VALUE } } };
   return scope.target.patch(fields, { ...at, ...held });
 }

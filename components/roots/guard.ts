@@ -31,7 +31,8 @@ export function guardRotation(scope: Scope, kind: TrustKind, set: RootSet, setti
       : when(changesRoots(survey.wanted, survey.live), "authorities", needsLive);
     return { wanted, problems, haveSigned: survey.step.haveSigned };
   });
-  scope.check(async () => under(kind, (await verdict).problems));
+  scope.check(async () => under(kind, (await set.checked).problems));
+  scope.check(async () => under(kind, (await verdict).problems), ["abandon", "propagationSeconds", "namespace"]);
   // Through the bundle, so that both are unknown while a root is.
   const settled = <T>(value: (found: Awaited<typeof verdict>) => T): pulumi.Output<T> =>
     set.bundlePem.apply(async () => value(await verdict));

@@ -6,6 +6,7 @@ import { certificatesIn } from "../../core/rotation/live";
 import { includes, type WantedTrust } from "../../core/rotation/step";
 import { type SetRecord, unwitnessedProblems } from "../../core/rotation/unwitnessed";
 import { peek } from "../scope/inputs";
+import { lateOwners } from "../scope/scope";
 import { partsOf, type Recorded } from "../scope/state";
 import type { DeclaredRoot, Site } from "./root";
 
@@ -23,7 +24,8 @@ export function recordSet({ scope, parent, prefix }: Site, signer: DeclaredRoot,
     signer: readCertificates(pem)[0].fingerprint,
     roots: await certificates,
   }));
-  new RandomId(`${prefix}-record`, { byteLength: 1, keepers }, { parent, dependsOn });
+  // Each step of a rotation replaces it, which protection would forbid.
+  new RandomId(`${prefix}-record`, { byteLength: 1, keepers }, { parent, dependsOn, protect: false });
 
   scope.check(async () => {
     const [{ all, own }, set, urn] = await Promise.all([scope.history, wanted, peek(parent.urn)]);
@@ -31,7 +33,7 @@ export function recordSet({ scope, parent, prefix }: Site, signer: DeclaredRoot,
     const before = recordOf(mine);
     if (before) return unwitnessedProblems(set, before, signer.generated, new Date());
     return renameProblems(all, `${partsOf(urn!).lineage}$`, prefix, set);
-  });
+  }, ["abandon"]);
 }
 
 function keepersOf({ outputs }: Recorded): Partial<Record<string, string>> {
@@ -55,7 +57,7 @@ function renameProblems(all: readonly Recorded[], lineage: string, prefix: strin
   const gone = peers
     .filter(({ name }) => name.endsWith(MARKER))
     .map(({ name }) => name.slice(0, -MARKER.length))
-    .filter((name) => !declared.has(name))
+    .filter((name) => !declared.has(name) && ![...lateOwners].some((owner) => `${name}-`.startsWith(`${owner}-`)))
     .find(
       (name) =>
         !recordOf(peers.filter((one) => one.name.startsWith(`${name}-`)))?.roots.some((root) => includes(kept, root)),

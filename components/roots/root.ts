@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import * as tls from "@pulumi/tls";
+import type { RootSettings } from "../../core/args/defaults";
 import { hoursBetween, ROOT_VALIDITY_HOURS } from "../../core/pki/lifetimes";
 import { readPrivateKey } from "../../core/pki/pem";
 import { rootProblems } from "../../core/pki/supplied";
@@ -9,7 +10,6 @@ import { type Certificate, readCertificates } from "../../core/pki/x509";
 import { type Problem, under, when } from "../../core/problems";
 import type { Root } from "../../core/rotation/step";
 import { rfc3339 } from "../../core/time";
-import type { AuthorityArgs } from "../args";
 import { created, peek, readSuppliedInputs } from "../scope/inputs";
 import type { Scope } from "../scope/scope";
 
@@ -24,6 +24,8 @@ export interface DeclaredRoot {
   readonly privateKeyPem?: pulumi.Output<string>;
 }
 
+type AuthorityArgs = RootSettings<pulumi.Input<string>>["authorities"][string];
+
 export interface Site {
   readonly scope: Scope;
   readonly parent: pulumi.Resource;
@@ -32,6 +34,9 @@ export interface Site {
 }
 
 export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" } as const;
+
+/** The args that go into certificates' names. */
+export const NAMING_ARGS = ["namespace", "trustDomain", "commonName"];
 
 const ROTATE = "A root never changes under its name. Put it back, and rotate: add the new root under a new name.";
 
@@ -78,10 +83,13 @@ function generate(site: Site, name: string, { validityHours }: AuthorityArgs): S
     `${prefix}-${name}-cert`,
     {
       privateKeyPem: key.privateKeyPemPkcs8,
-      subject: { commonName, organizationalUnit: unique.hex },
+      subject: { commonName: scope.marks.steadyFrom(NAMING_ARGS, commonName), organizationalUnit: unique.hex },
       isCaCertificate: true,
       allowedUses: ["cert_signing", "crl_signing"],
-      validityPeriodHours: validityHours ?? ROOT_VALIDITY_HOURS,
+      validityPeriodHours: scope.marks.steadyFrom(
+        [`authorities.${name}.validityHours`],
+        validityHours ?? ROOT_VALIDITY_HOURS,
+      ),
       earlyRenewalHours: 0,
     },
     // The provider's own timer replaces this one, and the pin makes that harmless.
@@ -127,7 +135,7 @@ function supply(site: Site, name: string, args: AuthorityArgs): Source {
     problems: [...problems, ...(certificates ? rootProblems(certificates) : [])],
   }));
   // A faulty root is never pinned: it waits for the gate, which then rejects.
-  const sound = pulumi.output(read.then(({ problems }) => (problems.length > 0 ? scope.passed : undefined)));
+  const sound = pulumi.output(read.then(({ problems }) => (problems.length > 0 ? scope.after("") : undefined)));
   const certPem = pulumi.unsecret(pulumi.all([args.certPem!, sound]).apply(([pem]) => readCertificates(pem)[0].pem));
   const pinned = pin(site, name, certPem);
 

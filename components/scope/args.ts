@@ -2,12 +2,21 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { RootSettings, Settings } from "../../core/args/defaults";
 import { GRAMMARS } from "../../core/args/schemas";
-import { structureProblems } from "../../core/args/structure";
-import { isDeferred, problemsOf } from "../../core/args/validate";
-import { isRecord } from "../../core/kubernetes/manifest";
+import { certainProblems, UNKNOWN, withStandIns } from "../../core/args/stand-ins";
+import {
+  holds,
+  isPemField,
+  MESH_STRUCTURE,
+  rewritten,
+  type Structure,
+  structureProblems,
+} from "../../core/args/structure";
+import { problemsOf } from "../../core/args/validate";
 import { readPrivateKey, tryPem } from "../../core/pki/pem";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
-import { refuse } from "../../core/problems";
+import { type Problem, refuse } from "../../core/problems";
+import { isAwaited } from "./arrival";
+import type { Marks } from "./marks";
 
 /** The settings of a component whose args are `Mesh`'s, or part of them. */
 export type MeshSettings = Settings<pulumi.Input<string>>;
@@ -19,36 +28,69 @@ type SettingsOf<Kind extends keyof Grammars> = Kind extends "CertificateAuthorit
     ? ReturnType<Grammars[Kind]["settingsOf"]>
     : MeshSettings;
 
-const handedDown = new WeakSet<object>();
+export interface Grammar<S> {
+  readonly structure: Structure;
+  problems(args: object): Problem[];
+  settingsOf(args: never): S;
+}
+
+export interface Parsed<S> {
+  readonly name: string;
+  /** The component, as messages name it. */
+  readonly subject: string;
+  readonly args: object;
+  readonly grammar: Grammar<S>;
+  /** Undefined if the args hold Outputs to wait for. */
+  readonly settings?: S;
+}
+
+const handedDown = new WeakMap<object, Marks>();
 
 /** Marks settings that a component gives to one of its parts, which then takes them as they are. */
-export function handDown<T extends object>(settings: T): T {
-  handedDown.add(settings);
+export function handDown<T extends object>({ marks }: { marks: Marks }, settings: T): T {
+  handedDown.set(settings, marks);
   return settings;
 }
 
-/** Refuses bad args. `subject` names the component in messages, and `inputs` are the args as the state may hold them. */
+/** Refuses what is wrong already, whatever the Outputs among the args will hold. */
+export function parse<S>(kind: string, name: string, args: object, grammar: Grammar<S>): Parsed<S> {
+  const subject = `${kind} "${name}"`;
+  refuse(subject, structureProblems(args, grammar.structure));
+  if (!holds(args, isAwaited)) {
+    refuse(subject, grammar.problems(args));
+    return { name, subject, args, grammar, settings: grammar.settingsOf(args as never) };
+  }
+  const blanked = rewritten(args, (value, path) => (isAwaited(value, path) ? { value: UNKNOWN } : undefined));
+  const early = withStandIns(blanked as object, undefined);
+  refuse(subject, certainProblems(grammar.problems(early.args), early.unknown));
+  return { name, subject, args, grammar };
+}
+
+/** For `Mesh` and its parts. `inputs` are the args as the state may hold them. */
 export function parseArgs<Kind extends keyof Grammars>(
   kind: Kind,
   name: string,
   args: object = {},
-): { subject: string; inputs: pulumi.Inputs; settings: SettingsOf<Kind> } {
-  const subject = `${kind} "${name}"`;
+): Parsed<SettingsOf<Kind>> & { inputs: pulumi.Inputs } {
   const { schema, settingsOf } = GRAMMARS[kind];
-  if (!handedDown.has(args)) {
-    refuse(subject, structureProblems(args));
-    refuse(subject, problemsOf(schema, args));
-  }
-  const own = Object.fromEntries(Object.entries(args).filter(([key]) => key in schema.shape));
-  const settings = (handedDown.has(args) ? args : settingsOf(args as never)) as SettingsOf<Kind>;
-  return { subject, inputs: concealed(own) as pulumi.Inputs, settings };
+  const marks = handedDown.get(args);
+  const grammar = {
+    structure: MESH_STRUCTURE,
+    problems: (given: object) => (marks ? [] : problemsOf(schema, given)),
+    settingsOf: (given: never) => (marks ? given : settingsOf(given)) as SettingsOf<Kind>,
+  };
+  const parsed = parse(kind, name, args, grammar);
+  const own = concealed(Object.fromEntries(Object.entries(args).filter(([key]) => key in schema.shape)));
+  return { ...parsed, inputs: marks ? marks.onPart(own) : own };
 }
 
 /** Every PEM field becomes a secret: a key may be given as a plain string, or in the wrong field. */
-function concealed(value: unknown, field = ""): unknown {
-  if (field.endsWith("Pem") && value !== undefined) return pulumi.secret(value).apply((pem) => tidied(field, pem));
-  if (!isRecord(value) || isDeferred(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, concealed(item, key)]));
+function concealed(args: object): pulumi.Inputs {
+  return rewritten(args, (value, path) =>
+    isPemField(path) && value !== undefined
+      ? { value: pulumi.secret(value).apply((pem) => tidied(path.at(-1)!, pem)) }
+      : undefined,
+  ) as pulumi.Inputs;
 }
 
 /** The normal form, so that pasting a PEM another way is no diff. Faulty text is for the checks to report. */

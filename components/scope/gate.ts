@@ -1,5 +1,7 @@
+import * as pulumi from "@pulumi/pulumi";
 import { ClusterError } from "../../cluster/cluster";
-import { InputError, type Problem, refuse, when } from "../../core/problems";
+import { InputError, type Problem, REPORT_REFUSAL, when } from "../../core/problems";
+import { onRealEngine } from "./provider";
 import { READ_FROM_STATE } from "./state";
 
 /**
@@ -9,10 +11,15 @@ import { READ_FROM_STATE } from "./state";
 export class Gate {
   /** Rejects with every problem found. A check must never wait for it. */
   readonly passed: Promise<void>;
+  /** True once our own mocks have taken a refusal, for which `passed` then does not reject. */
+  isVoid = false;
   private checks?: (() => Promise<readonly Problem[]>)[] = [];
   private settle!: (verdict: Promise<void>) => void;
 
-  constructor(private readonly subject: string) {
+  constructor(
+    private readonly subject: string,
+    private readonly redacted = (message: string): string => message,
+  ) {
     this.passed = new Promise((resolve) => (this.settle = resolve));
   }
 
@@ -43,6 +50,16 @@ export class Gate {
     const problems = new Map(found.flat().map((problem) => [problem.path + problem.message, problem]));
     const fix = `Check the kubeconfig, the context and your permissions. To renew a deployed mesh meanwhile, set ${READ_FROM_STATE}=1.`;
     const message = `cannot be read, so no change is known to be safe: ${unreadable?.message}. ${fix}`;
-    refuse(this.subject, [...problems.values(), ...when(unreadable, "cluster", message)]);
+    const all = [...problems.values(), ...when(unreadable, "cluster", message)];
+    if (all.length > 0) await this.refuse(all.map(({ path, message }) => ({ path, message: this.redacted(message) })));
+  }
+
+  /** In a unit test, a rejection would surface once for each Output that waits here, and no test could catch those. */
+  private async refuse(problems: readonly Problem[]): Promise<void> {
+    const { subject } = this;
+    const report = (): Promise<{ isTaken?: boolean } | undefined> =>
+      pulumi.runtime.invoke(REPORT_REFUSAL, { subject, problems }).catch(() => undefined);
+    this.isVoid = !onRealEngine() && (await report())?.isTaken === true;
+    if (!this.isVoid) throw new InputError(subject, problems);
   }
 }

@@ -2,7 +2,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Pair } from "../../core/args/defaults";
 import { readSupplied, type Supplied } from "../../core/pki/supplied";
-import { bundleOf } from "../../core/pki/x509";
 import { type Problem, refuse, when } from "../../core/problems";
 
 /** An Input's value once it settles, or undefined if it is unknown in this preview. */
@@ -23,19 +22,6 @@ export async function readSuppliedInputs(given: Pair<pulumi.Input<string>>): Pro
       : peek(pulumi.output(input).apply((pem) => (typeof pem === "string" ? pem : ABSENT)));
   const [certPem, privateKeyPem] = await Promise.all([text(given.certPem), text(given.privateKeyPem)]);
   return readSupplied({ certPem, privateKeyPem }, new Date());
-}
-
-/** A bundle in its normal form. It is public, also when it arrives as a secret. */
-export function checkedBundle(subject: string, path: string, pem: pulumi.Input<string>): pulumi.Output<string> {
-  const normalise = (text: string | undefined): string => {
-    const { certificates = [], problems } = readSupplied({ certPem: text ?? ABSENT }, new Date());
-    refuse(
-      subject,
-      problems.map(({ message }) => ({ path, message })),
-    );
-    return bundleOf(certificates);
-  };
-  return pulumi.unsecret(pulumi.output(pem).apply(normalise));
 }
 
 const LEFT_OUT = "is new and needed, but --target or --exclude leaves it out. Run the update without that flag.";

@@ -6,11 +6,15 @@ import { refusingCreation, secondCreation } from "../guards/replacement";
 import { ClusterTarget } from "../targets/cluster/index";
 import { collectionFor, FilesTarget } from "../targets/files/index";
 import type { Target } from "../targets/target";
+import type { Parsed } from "./args";
 import { Gate } from "./gate";
 import { peek } from "./inputs";
+import { Marks } from "./marks";
 import { type History, historyOf } from "./state";
 
 const underConstruction = new WeakMap<pulumi.Resource, Scope>();
+/** The names of the components that make their children after their constructors. */
+export const lateOwners = new Set<string>();
 
 /** What a component shares with the components that it makes: one target for their objects, and one gate of checks. */
 export class Scope {
@@ -22,16 +26,27 @@ export class Scope {
   /** Whether this is a preview, and the owner depends on resources that it may not have created yet. */
   readonly awaitsDependencies: boolean;
   readonly history: Promise<History>;
+  /** Whether the children are made after the constructor, when the Outputs among the args have arrived. */
+  readonly isLate: boolean;
+  marks = new Marks();
+  /** The Outputs among the args. Objects depend on the resources behind them. */
+  sources: readonly unknown[] = [];
+  readonly name: string;
+  readonly subject: string;
+  private readonly unknowns: string[] = [];
   private readonly gate: Gate;
   private installation?: RandomId;
   private keeping?: pulumi.ResourceHookBinding;
 
   private constructor(
     readonly owner: pulumi.Resource,
-    readonly name: string,
-    readonly subject: string,
+    { name, subject, settings }: Parsed<unknown>,
     opts: pulumi.ResourceOptions,
   ) {
+    this.name = name;
+    this.subject = subject;
+    this.isLate = !settings;
+    if (this.isLate) lateOwners.add(name);
     this.retains = opts.retainOnDelete === true;
     // From another language, no dependencies arrive as an empty list.
     this.awaitsDependencies = pulumi.runtime.isDryRun() && [opts.dependsOn ?? []].flat().length > 0;
@@ -39,50 +54,74 @@ export class Scope {
       this.warn(`The stack's state cannot be read (${error.message}), so renames and removals are not checked.`);
       return { all: [], own: [] };
     });
-    this.gate = new Gate(subject);
+    this.gate = new Gate(subject, (message) => this.marks.redacted(message));
     const collection = collectionFor(owner);
     this.target = collection ? new FilesTarget(this, collection) : new ClusterTarget(this);
   }
 
-  /** The scope of the parent that is constructing this component, or else a new one. Pair it with `leave`. */
-  static enter(component: pulumi.Resource, subject: string, name: string, opts: pulumi.ResourceOptions): Scope {
-    const inherited = opts.parent && underConstruction.get(opts.parent);
-    const scope = inherited ?? new Scope(component, name, subject, opts);
-    underConstruction.set(component, scope);
-    return scope;
+  /** The scope of the parent that is making this component, or else a new one. */
+  static of(component: pulumi.Resource, parsed: Parsed<unknown>, opts: pulumi.ResourceOptions): Scope {
+    return (opts.parent && underConstruction.get(opts.parent)) ?? new Scope(component, parsed, opts);
   }
 
-  /** The owner's leaving closes the gate. A component that names this one as its parent later gets a scope of its own. */
-  leave(component: pulumi.Resource): void {
+  /** The gate closes after the owner's `declare`. A component that names this one as its parent later gets a scope of its own. */
+  within<T>(component: pulumi.Resource, declare: () => T): T {
+    underConstruction.set(component, this);
+    const made = declare();
     underConstruction.delete(component);
-    if (component !== this.owner) return;
-    this.target.seal();
+    if (component === this.owner) {
+      this.target.seal();
+      this.gate.close();
+      void this.passed.then(() => this.reportUnknowns());
+    }
+    return made;
+  }
+
+  /** Closes the gate on a fault that kept the children from being made. */
+  abort(error: unknown): Promise<void> {
+    underConstruction.delete(this.owner);
+    this.check(() => Promise.reject(error));
     this.gate.close();
+    return this.passed;
   }
 
   get passed(): Promise<void> {
     return this.gate.passed;
   }
 
-  check(find: () => Promise<readonly Problem[]>): void {
-    this.gate.add(find);
+  /** What it finds does not count while any arg in `reads` is unknown: the update will judge the real value. */
+  check(find: () => Promise<readonly Problem[]>, reads: string[] = []): void {
+    this.gate.add(() => find().then((problems) => (this.marks.awaits(...reads) ? [] : problems)));
   }
 
   /** A check that reads the cluster. It is left out where the target gives none. */
-  checkCluster(find: (cluster: Cluster) => Promise<readonly Problem[]>): void {
+  checkCluster(find: (cluster: Cluster) => Promise<readonly Problem[]>, reads: string[] = []): void {
     this.check(async () => {
       const cluster = await this.target.cluster();
       return cluster ? find(cluster) : [];
-    });
+    }, reads);
   }
 
   /** A value that resolves only once the checks have passed. */
-  after(value: pulumi.Input<string>): pulumi.Output<string> {
-    return pulumi.all([value, this.passed.then(() => true)]).apply(([passed]) => passed);
+  after<T>(value: pulumi.Input<T>): pulumi.Output<T> {
+    const verdict = this.passed.then(() => (this.gate.isVoid ? pulumi.unknown : true));
+    return pulumi.all([value, verdict]).apply(([passed]) => passed as T);
+  }
+
+  /** Notes something that this preview does not know, for the one warning about all such things. */
+  unchecked(what: string): void {
+    this.unknowns.push(what);
+  }
+
+  private reportUnknowns(): void {
+    if (this.unknowns.length === 0) return;
+    this.warn(
+      `Not known yet: ${this.unknowns.join("; ")}. The update checks all that depends on it, before any change.`,
+    );
   }
 
   warn(message: string): void {
-    void pulumi.log.warn(message, this.owner);
+    void pulumi.log.warn(this.marks.redacted(message), this.owner);
   }
 
   /** The options of a resource that must last as long as its name does. It waits until the state has been read. */

@@ -21,6 +21,7 @@ export async function settle(input: unknown): Promise<Settled> {
       known &&= arrived !== undefined;
       return arrived ? arrived.value : pulumi.runtime.unknownValue;
     }
+    known &&= value !== pulumi.runtime.unknownValue;
     if (typeof value !== "object" || value === null) return value;
     const items = await Promise.all(Object.values(value).map(walk));
     return Array.isArray(value) ? items : Object.fromEntries(Object.keys(value).map((key, at) => [key, items[at]]));

@@ -27,6 +27,7 @@ export interface RecordedChild extends Recorded {
 /** The state as one component sees it. */
 export interface History {
   readonly all: readonly Recorded[];
+  readonly self?: Recorded;
   /** What stood below it, under its name or an alias. */
   readonly own: readonly RecordedChild[];
 }
@@ -52,7 +53,9 @@ async function read(): Promise<Recorded[]> {
 /** Rejects if the state cannot be read. */
 export async function historyOf(component: pulumi.Resource): Promise<History> {
   const [all, urns] = await Promise.all([recordedResources(), peek([component.urn, ...aliasUrns(component)])]);
-  return { all, own: [...new Set(urns as string[])].flatMap((urn, index) => below(all, urn, index > 0)) };
+  const names = [...new Set(urns as string[])];
+  const self = all.find(({ urn }) => names.includes(urn));
+  return { all, self, own: names.flatMap((urn, index) => below(all, urn, index > 0)) };
 }
 
 /** The object as the provider last saw it, if the resource is a Kubernetes object or a patch of one. */

@@ -33,3 +33,9 @@ export function encodedData({ kind, data = {} }: DataObject): Record<string, pul
   if (kind !== "Secret") return data;
   return Object.fromEntries(Object.entries(data).map(([key, text]) => [key, pulumi.output(text).apply(toBase64)]));
 }
+
+/** An object of which everything but the type and the metadata is secret. */
+export function concealed({ apiVersion, kind, metadata, ...rest }: ObjectSpec): ObjectSpec {
+  const fields = Object.entries(rest).map(([key, value]) => [key, pulumi.secret(value)]);
+  return { apiVersion, kind, metadata, ...Object.fromEntries(fields) };
+}

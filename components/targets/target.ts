@@ -19,7 +19,7 @@ export interface Placement extends pulumi.CustomResourceOptions {
 
 /** What an object's live state calls for. */
 export type Adjust = (live: Manifest) => Adjustment | undefined | Promise<Adjustment | undefined>;
-type Adjustment = { readonly props?: ObjectSpec; readonly opts?: pulumi.CustomResourceOptions };
+type Adjustment = { readonly annotations?: Record<string, string>; readonly opts?: pulumi.CustomResourceOptions };
 
 /** Linkerd's two charts, and what to render them with. */
 export interface Charts {

@@ -1,4 +1,5 @@
 /** Every default of every arg. What comes out of here has none left to apply. */
+import { isRecord } from "../kubernetes/manifest";
 import { narrow, notIn, selects } from "../kubernetes/selectors";
 import { PROXY_INJECTOR, type WebhookId } from "../linkerd/catalogue";
 import type { ChartSettings } from "../linkerd/chart-source";
@@ -6,7 +7,7 @@ import type { Values } from "../linkerd/chart-values";
 import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LABEL } from "../linkerd/names";
 import type { VersionJump } from "../linkerd/upgrade";
 import { type LinkerdVersion, linkerdVersion, parseVersion } from "../linkerd/version";
-import { exclusionsOf, type WebhookContext, type WebhooksArgs } from "../linkerd/webhooks";
+import { exclusionsOf, type WebhookContext, type WebhooksSettings } from "../linkerd/webhooks";
 import { type Lifetime, lifetimeOf } from "../pki/lifetimes";
 
 export const DEFAULT_ROOT = "initial";
@@ -49,11 +50,13 @@ export interface Settings<Pem = unknown> extends WebhookContext {
   readonly webhookAuthorities: RootSettings<Pem>;
   readonly issuer: Lifetime & Pair<Pem>;
   readonly webhookCertificates: Lifetime & Partial<Record<WebhookId, Required<Pair<Pem>>>>;
-  readonly webhooks: WebhooksArgs & { readonly enabled: boolean };
+  readonly webhooks: WebhooksSettings & { readonly enabled: boolean };
   /** Each once, and without Linkerd's own. */
   readonly exemptNamespaces: string[];
   readonly exemption: { readonly force?: boolean; readonly retainOnDelete?: boolean };
   readonly controlPlane: ControlPlaneSettings;
+  /** The chart value of that name, for the objects that we make in the chart's place. */
+  readonly commonLabels: Record<string, string>;
   readonly certManager: { readonly enabled: boolean };
   readonly propagationSeconds: number;
   readonly adopt: boolean;
@@ -98,6 +101,7 @@ export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
     webhooks: { ...safeWebhooks(webhooks, version, exemptNamespaces), enabled: webhooks?.enabled ?? true },
     exemption: given.exemption ?? {},
     controlPlane: { ...controlPlane, enabled, values, retainCrds },
+    commonLabels: isRecord(values.commonLabels) ? (values.commonLabels as Record<string, string>) : {},
     certManager: { enabled: given.certManager?.enabled ?? false },
     propagationSeconds: given.propagationSeconds ?? DEFAULT_PROPAGATION_SECONDS,
     adopt: given.adopt ?? false,
@@ -105,7 +109,11 @@ export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
 }
 
 /** Before 2.12 only the label keeps the injector out of kube-system. Where we do not set it, exclude it by name. */
-function safeWebhooks(given: WebhooksArgs = {}, version: LinkerdVersion, exempt: readonly string[]): WebhooksArgs {
+function safeWebhooks(
+  given: WebhooksSettings = {},
+  version: LinkerdVersion,
+  exempt: readonly string[],
+): WebhooksSettings {
   const matchExpressions = exclusionsOf(PROXY_INJECTOR, version).namespaces;
   if (exempt.includes(KUBE_SYSTEM) || !selects({ matchExpressions }, { [NAMESPACE_NAME_LABEL]: KUBE_SYSTEM }))
     return given;

@@ -130,8 +130,15 @@ const version = withRules(z.string(VERSION_ADVICE), (text) =>
   when(!parseVersion(text), "", `${quote(text)} is not valid: ${VERSION_ADVICE}`),
 );
 
+const chartName = pattern(
+  "[a-z0-9][-\\w.]*",
+  "use the chart's name alone, such as linkerd-enterprise-crds, and put its repository in charts",
+);
+
 export const chartFields = {
   charts: z.string().min(1).optional(),
+  chartName: chartName.optional(),
+  crdsChartName: chartName.optional(),
   chartVersion: z.string().min(1).optional(),
   crdsChartVersion: z.string().min(1).optional(),
   values: z.record(z.string(), z.unknown()).optional(),

@@ -3,18 +3,39 @@ import { isRecord } from "../kubernetes/manifest";
 import { type Problem, when } from "../problems";
 import { isDeferred } from "./validate";
 
-export interface StructureLimits {
+export interface Structure {
   readonly depth: number;
-  /** Whether the fields that end in `Pem` may be Outputs. */
-  readonly laterPems: boolean;
+  /** The paths that decide which resources exist, and so cannot be Outputs. */
+  readonly plain: RegExp;
 }
 
-const SETTINGS_LIMITS: StructureLimits = { depth: 32, laterPems: true };
+const anyOf = (...paths: string[]): RegExp => RegExp(`^(${paths.join("|")})$`);
+const KEY = "\\.[^.]+";
+
+/** `Mesh`'s, and so its parts'. */
+export const MESH_STRUCTURE: Structure = {
+  depth: 32,
+  plain: anyOf(
+    "|createNamespace|adopt|exemption|issuer",
+    `(exemptNamespaces|certManager|webhooks)(${KEY})?`,
+    "(webhookCertificates\\.)?(proxyInjector|spValidator|policyValidator)|webhookCertificates",
+    "controlPlane(\\.enabled)?|(controlPlane\\.)?gatewayApi",
+    `trustAnchors|webhookAuthorities|((trustAnchors|webhookAuthorities)\\.)?(signer|authorities(${KEY})?)`,
+  ),
+};
+
+export const OVERLAY_PLAIN = anyOf(
+  `|(base|clusterScopedKinds|skipIfNotServed)(${KEY})?`,
+  `(manifests|resources)(${KEY}(\\.(apiVersion|kind|metadata(\\.(name|namespace))?))?)?`,
+);
+
+const MUST_BE_PLAIN =
+  "is an Output or a promise, but it decides which resources exist: give a plain value. " +
+  "In a group of settings, the single fields can be Outputs.";
 
 /** Outputs where only a plain value will do, and nesting past the limit, which a cycle always is. */
-export function structureProblems(args: unknown, { depth, laterPems } = SETTINGS_LIMITS): Problem[] {
+export function structureProblems(args: unknown, { depth, plain }: Structure, at: readonly string[] = []): Problem[] {
   const problems: Problem[] = [];
-  const deferred = `is an Output or a promise: give a plain value.${laterPems ? " Only the PEM fields may come later." : ""}`;
 
   /** False ends the walk: a cycle would otherwise be walked once for each of its branches at every level. */
   function visit(value: unknown, path: readonly string[]): boolean {
@@ -23,14 +44,44 @@ export function structureProblems(args: unknown, { depth, laterPems } = SETTINGS
       return false;
     }
     if (isDeferred(value)) {
-      const allowed = laterPems && path.at(-1)?.endsWith("Pem") && !path.includes("values");
-      problems.push(...when(!allowed, path.join("."), deferred));
+      problems.push(...when(plain.test(path.join(".")), path.join(".") || "(top level)", MUST_BE_PLAIN));
       return true;
     }
     if (!isRecord(value) && !Array.isArray(value)) return true;
     return Object.entries(value).every(([key, item]) => visit(item, [...path, key]));
   }
 
-  visit(args, []);
+  visit(args, at);
   return problems;
+}
+
+/** A PEM stays an Output throughout: the checks read it when it arrives. */
+export function isPemField(path: readonly string[]): boolean {
+  return (
+    !!path.at(-1)?.endsWith("Pem") && !path.some((key) => /^(values|manifests|resources|matchLabels|pairs)$/.test(key))
+  );
+}
+
+/** A copy, in which `change` has replaced each part that it gives a result for. */
+export function rewritten(
+  value: unknown,
+  change: (value: unknown, path: readonly string[]) => { value: unknown } | undefined,
+  path: readonly string[] = [],
+): unknown {
+  const changed = change(value, path);
+  if (changed) return changed.value;
+  if (Array.isArray(value)) return value.map((item, index) => rewritten(item, change, [...path, String(index)]));
+  if (!isRecord(value) || isDeferred(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rewritten(item, change, [...path, key])]));
+}
+
+/** Whether `test` holds for a value or for anything in it. */
+export function holds(
+  value: unknown,
+  test: (value: unknown, path: readonly string[]) => boolean,
+  path: readonly string[] = [],
+): boolean {
+  if (test(value, path)) return true;
+  if (typeof value !== "object" || value === null || isDeferred(value)) return false;
+  return Object.entries(value).some(([key, item]) => holds(item, test, [...path, key]));
 }

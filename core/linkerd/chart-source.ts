@@ -10,6 +10,8 @@ const OLDEST_MINOR = 14;
 
 export interface ChartSettings {
   readonly charts?: string;
+  readonly chartName?: string;
+  readonly crdsChartName?: string;
   readonly chartVersion?: string;
   readonly crdsChartVersion?: string;
 }
@@ -42,10 +44,24 @@ function publishedVersion(name: ChartName, version: LinkerdVersion): string | un
   return pick("1.8.0", patch === 0 ? "1.15.0" : `1.16.${patch + 1}`);
 }
 
+const buoyantName = (role: ChartName): string => role.replace("linkerd-", "linkerd-enterprise-");
+
+function givenName(role: ChartName, settings: ChartSettings): string | undefined {
+  return role === CRDS_CHART ? settings.crdsChartName : settings.chartName;
+}
+
+/** The names to look for, in order. */
+export function namesInFolder(role: ChartName, settings: ChartSettings): string[] {
+  const given = givenName(role, settings);
+  return given ? [given] : [role, buoyantName(role)];
+}
+
 /** Where to get a chart that is not in a folder. */
-export function remoteChart(name: ChartName, linkerd: LinkerdVersion, settings: ChartSettings): ChartSource {
-  const pinned = name === CRDS_CHART ? (settings.crdsChartVersion ?? settings.chartVersion) : settings.chartVersion;
-  const version = pinned ?? publishedVersion(name, linkerd);
+export function remoteChart(role: ChartName, linkerd: LinkerdVersion, settings: ChartSettings): ChartSource {
+  const pinned = role === CRDS_CHART ? (settings.crdsChartVersion ?? settings.chartVersion) : settings.chartVersion;
+  const version = pinned ?? publishedVersion(role, linkerd);
+  const isBuoyants = isVendorBuild(linkerd) && /buoyant/i.test(settings.charts ?? "");
+  const name = givenName(role, settings) ?? (isBuoyants ? buoyantName(role) : role);
   const repo = (settings.charts ?? `${UPSTREAM}/${linkerd.edge ? "edge" : "stable"}`).replace(/\/+$/, "");
   return repo.startsWith("oci://")
     ? { chart: `${repo}/${name}`, version }

@@ -11,7 +11,7 @@ export type Values = Record<string, unknown>;
 /** The part of `Mesh`'s settings that reaches the chart. */
 export interface ChartInput extends webhooks.WebhookContext {
   readonly trustDomain: string;
-  readonly webhooks: webhooks.WebhooksArgs;
+  readonly webhooks: webhooks.WebhooksSettings;
   readonly controlPlane: { readonly values: Values };
 }
 
@@ -139,6 +139,8 @@ export function chartValueProblems(given: ChartInput): Problem[] {
     if (typeof value === "string" && value.includes("PRIVATE KEY-----")) {
       return problem("holds a private key, which the chart would publish in a ConfigMap: remove it");
     }
+    if (path.startsWith("commonLabels.") && typeof value !== "string" && value !== undefined)
+      return problem(`${quote(value)} is not valid: a label is text, so put it in quotes`);
     if (!isRecord(value) && !Array.isArray(value)) return [];
     return Object.entries(value).flatMap(([key, item]) =>
       judge(item, isRecord(own) && Object.hasOwn(own, key) ? own[key] : undefined, path ? `${path}.${key}` : key),

@@ -4,13 +4,7 @@ import type { Proxy } from "../rotation/proxies";
 import { restartCommands } from "../rotation/words";
 import { compareNumbers, compareVersions, type LinkerdVersion, parseVersion } from "./version";
 
-/** The one change of release that may go ahead although it is not supported. */
-export interface VersionJump {
-  /** The running release, or its milestone such as `"2.17"`. */
-  readonly from: string;
-  /** The new release, or its milestone. */
-  readonly to: string;
-}
+export type VersionJump = Readonly<Record<"from" | "to", string>>;
 
 type Range = readonly [oldest: string, newest: string];
 

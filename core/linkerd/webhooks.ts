@@ -1,7 +1,15 @@
 /** What follows from a catalogue entry and a version: names, labels and the whole configuration. */
 import { type Manifest, type ObjectRef, toBase64 } from "../kubernetes/manifest";
 import { type LabelSelector, narrow, notIn } from "../kubernetes/selectors";
-import { type AdmissionRule, type Exclusions, type From, SINCE, type Webhook, WEBHOOKS } from "./catalogue";
+import {
+  type AdmissionRule,
+  type Exclusions,
+  type From,
+  SINCE,
+  type Webhook,
+  type WebhookId,
+  WEBHOOKS,
+} from "./catalogue";
 import { CONTROL_PLANE_CHART } from "./chart-source";
 import * as names from "./names";
 import { has, type LinkerdVersion } from "./version";
@@ -58,28 +66,15 @@ export enum FailurePolicy {
   Ignore = "Ignore",
 }
 
-/** Settings for one webhook. */
-export interface WebhookArgs {
-  /** Default: `Fail` under `highAvailability`, else `Ignore`. */
+export interface WebhookSettings {
   readonly failurePolicy?: FailurePolicy;
-  /** From 1 to 30. Default: 10. */
   readonly timeoutSeconds?: number;
-  /** Narrows the namespaces that the webhook sees. It adds to Linkerd's exclusions and cannot remove them. */
   readonly namespaceSelector?: LabelSelector;
-  /** Narrows the objects that the webhook sees. It adds to Linkerd's exclusions and cannot remove them. */
   readonly objectSelector?: LabelSelector;
-  /** Replaces the rules of `linkerdVersion`. Only for a chart newer than this package: the refusal prints them. */
   readonly rules?: AdmissionRule[];
 }
 
-/** Settings for the webhook configurations. */
-export interface WebhooksArgs {
-  /** False leaves the configurations to a chart that is installed elsewhere, through `helmValues`. Default: true. */
-  readonly enabled?: boolean;
-  readonly proxyInjector?: WebhookArgs;
-  readonly spValidator?: WebhookArgs;
-  readonly policyValidator?: WebhookArgs;
-}
+export type WebhooksSettings = { readonly [Id in WebhookId]?: WebhookSettings } & { readonly enabled?: boolean };
 
 /** One entry of a configuration's `webhooks`. */
 export interface WebhookEntry {
@@ -116,7 +111,7 @@ export function configurationRef({ kind, configuration }: Webhook): ObjectRef {
 export function webhookConfiguration(
   webhook: Webhook,
   { namespace, version, highAvailability }: WebhookContext,
-  settings: WebhookArgs = {},
+  settings: WebhookSettings = {},
   caBundlePem?: string,
 ): WebhookConfiguration {
   const exclusions = exclusionsOf(webhook, version);

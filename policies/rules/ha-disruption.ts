@@ -1,5 +1,5 @@
 import { selects } from "../../core/kubernetes/selectors";
-import { type Rule, violation } from "../rule";
+import { type Rule, unchecked, violation } from "../rule";
 import { podLabels } from "../stack/reach";
 import { isSelector } from "../stack/shapes";
 import { at, listAt } from "../stack/unknown";
@@ -9,6 +9,9 @@ export const haDisruption: Rule = {
   description: "Under high availability, draining or losing one node cannot stop every replica of a component.",
   *check(install) {
     if (install.highAvailability !== true || !install.view.complete) return;
+    const isAwaited = (value: string): boolean => install.awaits("values", value);
+    if (install.linkerdConfig && ["enablePodDisruptionBudget", "enablePodAntiAffinity"].some(isAwaited))
+      return yield unchecked(install.linkerdConfig, "comes from chart values that are not known yet.");
     const selectors = install.cluster
       .filter(({ kind, namespace }) => kind === "PodDisruptionBudget" && namespace === install.namespace)
       .map(({ body }) => at(body, "spec", "selector"));

@@ -22,7 +22,7 @@ export const kubeSystemExempt: Rule = {
     const label = at(target.labels, EXEMPTION_LABEL);
     const unlabelled: Verdict = label === UNKNOWN ? UNKNOWN : label !== EXEMPTION_VALUE;
     const { version } = install;
-    const needsLabel = !version || checksKubeSystemLabel(version);
+    const needsLabel: Verdict = install.awaits("linkerdVersion") ? UNKNOWN : !version || checksKubeSystemLabel(version);
     const hint = HINTS.injectionDisabled;
 
     for (const { object, entries } of install.configurationsOf(PROXY_INJECTOR)) {

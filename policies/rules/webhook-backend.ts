@@ -1,5 +1,6 @@
 import { type Rule, violation } from "../rule";
 import { leavesControlPlaneOut } from "../stack/components";
+import { unrenderedCharts } from "../stack/hidden";
 import { describePolicy, failsClosed } from "../stack/reach";
 
 export const webhookBackend: Rule = {
@@ -7,6 +8,8 @@ export const webhookBackend: Rule = {
   description: "The stack that makes a fail-closed webhook also runs what answers it.",
   *check(install) {
     if (!install.view.complete || install.components.some(leavesControlPlaneOut)) return;
+    // `unchecked` reports a chart that has rendered nothing, and the Deployment may well be in it.
+    if (install.view.graph && unrenderedCharts(install.view.graph).length > 0) return;
     for (const { webhook, object, entries } of install.configurations) {
       const entry = entries.find((candidate) => failsClosed(candidate) === true);
       // Before 2.11 each validator had a Deployment of its own.

@@ -1,9 +1,10 @@
 /** What this package's components say through their args, before any of their children exists. */
 import { withDefaults } from "../../core/args/defaults";
+import { holds, isPemField } from "../../core/args/structure";
 import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
 import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/linkerd/version";
-import { secretOf, type WebhookArgs, webhookConfiguration, webhooksOf } from "../../core/linkerd/webhooks";
+import { secretOf, type WebhookSettings, webhookConfiguration, webhooksOf } from "../../core/linkerd/webhooks";
 import { readPem, tryPem, writePem } from "../../core/pki/pem";
 import type { Declaration } from "./objects";
 import { COMPONENT_PREFIX, type Resource } from "./resources";
@@ -15,9 +16,24 @@ export const CONTROL_PLANE = `${COMPONENT_PREFIX}ControlPlane`;
 export const ADMISSION_WEBHOOKS = `${COMPONENT_PREFIX}AdmissionWebhooks`;
 export const FLUX_EXPORT = `${COMPONENT_PREFIX}FluxExport`;
 
+export function takesHighAvailability({ type }: Resource): boolean {
+  return [MESH, CONTROL_PLANE, ADMISSION_WEBHOOKS].includes(type);
+}
+
+/** A PEM is left out: the rules judge it by where it comes from. */
+export function hasUnknownArgs({ type, props }: Resource): boolean {
+  return type !== FLUX_EXPORT && holds(props, (value, path) => value === UNKNOWN && !isPemField(path));
+}
+
+/** `path` is as `ControlPlane` has it. */
+export function awaitsArg({ props }: Resource, path: readonly string[]): boolean {
+  return [props, props.controlPlane].some((args) => at(args, ...path) === UNKNOWN);
+}
+
 /** The version that a component installs, with its default. Undefined for those that take none. */
-export function declaredVersion({ type, props }: Resource): string | undefined {
-  const hasDefault = props.linkerdVersion === undefined && [MESH, CONTROL_PLANE, ADMISSION_WEBHOOKS].includes(type);
+export function declaredVersion(resource: Resource): string | undefined {
+  const { props } = resource;
+  const hasDefault = props.linkerdVersion === undefined && takesHighAvailability(resource);
   return hasDefault ? DEFAULT_VERSION : textAt(props, "linkerdVersion");
 }
 
@@ -54,9 +70,11 @@ export function promisedDeclarations(resource: Resource): Declaration[] {
     const exemptNamespaces =
       props.exemptNamespaces === undefined ? undefined : listAt(props, "exemptNamespaces").map(String);
     const given = { namespace, linkerdVersion: version.text, highAvailability: props.highAvailability === true };
-    const mesh = withDefaults({ ...given, exemptNamespaces, webhooks: { proxyInjector: settings as WebhookArgs } });
+    const mesh = withDefaults({ ...given, exemptNamespaces, webhooks: { proxyInjector: settings as WebhookSettings } });
     const injector = webhookConfiguration(PROXY_INJECTOR, mesh, mesh.webhooks.proxyInjector);
-    const webhooks = [merge(injector.webhooks[0], { clientConfig: { caBundle: UNKNOWN } })];
+    const isOpen = props.highAvailability === UNKNOWN && !at(settings, "failurePolicy");
+    const unknowns = { clientConfig: { caBundle: UNKNOWN }, ...(isOpen && { failurePolicy: UNKNOWN }) };
+    const webhooks = [merge(injector.webhooks[0], unknowns)];
     add(injector.kind, injector.metadata.name, { ...injector, webhooks }, false);
     for (const name of [namespace, ...mesh.exemptNamespaces]) {
       add("Namespace", name, { metadata: { name, labels: { [names.EXEMPTION_LABEL]: names.EXEMPTION_VALUE } } });

@@ -17,6 +17,11 @@ export function omittedFrom(release: Resource, graph: Graph): Omitted {
   return pending.every(isTlsResource) ? "certificates" : "any";
 }
 
+/** A chart shows a policy no inputs, so only its own name and its parents' types can tell that it is Linkerd's. */
+export function unrenderedCharts(graph: Graph): PolicyResource[] {
+  return graph.unrendered().filter(({ urn }) => /linkerd/i.test(urn.split("::").slice(2).join()));
+}
+
 export function* hiddenParts(resources: Iterable<Resource>, graph: Graph, isPreview: boolean): Iterable<Finding> {
   for (const resource of resources) {
     const { urn, type, name, props } = resource;
@@ -36,9 +41,7 @@ export function* hiddenParts(resources: Iterable<Resource>, graph: Graph, isPrev
       }
     }
   }
-  // A chart shows a policy no inputs, so only its own name and its parents' types can tell that it is Linkerd's.
-  for (const { urn, name } of graph.unrendered()) {
-    if (!/linkerd/i.test(urn.split("::").slice(2).join())) continue;
+  for (const { urn, name } of unrenderedCharts(graph)) {
     const reason = "shows no objects, as happens while one of its inputs is unknown. Give it only known values.";
     yield unchecked({ urn, title: `"${name}"` }, reason);
   }

@@ -5,7 +5,7 @@ import type { Webhook } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
 import { compareVersions, type LinkerdVersion, parseVersion } from "../../core/linkerd/version";
 import type { Settings } from "../settings";
-import { declaredVersion } from "./components";
+import { awaitsArg, declaredVersion, takesHighAvailability } from "./components";
 import type { Graph } from "./graph";
 import { type Declaration, mergeObjects, type StackObject, UNKNOWN_NAME } from "./objects";
 import { isLinkerdObject, type Resource, webhookServedBy } from "./resources";
@@ -72,6 +72,11 @@ export class Install {
     return names.CONTROL_PLANE_DEPLOYMENTS.flatMap((name) => this.find("Deployment", name) ?? []);
   }
 
+  /** Whether one of this package's components has this arg unknown. Its objects then show a stand-in for it. */
+  awaits(...path: string[]): boolean {
+    return this.components.some((component) => awaitsArg(component, path));
+  }
+
   /** The oldest that the stack or the settings name, since older versions ask for more. */
   get version(): LinkerdVersion | undefined {
     const createdBy = this.objects.map(({ body }) => textAt(body, "metadata", "annotations", "linkerd.io/created-by"));
@@ -86,10 +91,10 @@ export class Install {
   }
 
   get highAvailability(): boolean | Unknown {
-    const declared = this.components.filter(declaredVersion).map(({ props }) => props.highAvailability);
+    const declared = this.components.filter(takesHighAvailability).map(({ props }) => props.highAvailability);
     const flag = at(this.values, "highAvailability");
     if ([this.view.settings.highAvailability, flag, ...declared].includes(true)) return true;
-    if (declared.length > 0) return false;
+    if (declared.length > 0) return declared.includes(UNKNOWN) ? UNKNOWN : false;
     if (flag === UNKNOWN) return UNKNOWN;
     // Older HA values carry no flag. They alone fail closed.
     const predatesFlag = (this.version?.minor ?? Infinity) < FIRST_MINOR_WITH_HA_FLAG;

@@ -18,6 +18,8 @@ export interface Resource {
   readonly ignoreChanges: readonly string[];
   /** Equal for providers that are configured for the same cluster. */
   readonly cluster: string;
+  /** False in the preview of a stack that makes its own cluster. */
+  readonly isClusterKnown: boolean;
   readonly provider?: { readonly name: string; readonly serverSideApply: boolean; readonly namespace?: string };
 }
 
@@ -79,6 +81,7 @@ export function copyResource({ urn, type, name, props, opts, provider }: SdkReso
     props: snapshot(props) as Fields,
     ignoreChanges: opts.ignoreChanges,
     cluster: clusterOf(provider),
+    isClusterKnown: CLUSTER_FIELDS.every((field) => at(provider?.props, field) !== UNKNOWN),
     provider: provider && {
       name: provider.name,
       // A provider's booleans arrive as text from most SDKs.
@@ -88,9 +91,10 @@ export function copyResource({ urn, type, name, props, opts, provider }: SdkReso
   };
 }
 
+const CLUSTER_FIELDS = ["clusterIdentifier", "renderYamlToDirectory", "kubeconfig", "context", "cluster"];
+
 function clusterOf(provider: PolicyProviderResource | undefined): string {
-  const fields = ["clusterIdentifier", "renderYamlToDirectory", "kubeconfig", "context", "cluster"];
-  const [identifier, ...address] = fields.map((field) => at(provider?.props, field));
+  const [identifier, ...address] = CLUSTER_FIELDS.map((field) => at(provider?.props, field));
   if (typeof identifier === "string") return identifier;
   return address.includes(UNKNOWN) ? provider!.urn : JSON.stringify(address);
 }

@@ -8,6 +8,7 @@ import * as pki from "../support/pki";
 import { createStack, ROOT, tool, useSandbox } from "./support";
 import { SMALL_CHARTS, withCharts } from "./support/charts";
 import { certificatesOf, PATHS, refused, secretData } from "./support/mesh";
+import { CONFIG } from "./support/running";
 
 describe("a YAML program", () => {
   const sandbox = useSandbox();
@@ -72,17 +73,28 @@ describe("a YAML program", () => {
       assert.doesNotMatch(output, /^\s+at |error serializing/m);
     });
 
-    it("deploys a whole Mesh, with a secret nested in its args", async () => {
+    it("deploys a whole Mesh, with secrets and an unknown value nested in its args", async () => {
       const trustAnchors = { authorities: { corporate: supplied() } };
-      write({ ...withCharts(SMALL_CHARTS), highAvailability: true, trustAnchors }, options, others);
-      await stack.up("--skip-preview");
+      const values = { license: { "fn::secret": "hunter2" }, peer: "${peer.bundlePem}" };
+      const properties = {
+        ...withCharts(SMALL_CHARTS, values),
+        highAvailability: { "fn::secret": true },
+        trustAnchors,
+      };
+      write(properties, options, { ...others, peer: { type: "linkerd:CertificateAuthorities" } });
+      assert.match((await stack.up()).output, /Not known yet: controlPlane.values.peer/);
 
+      const published = YAML.parse((await sandbox().api.get(CONFIG)).data.values);
+      assert.deepEqual(
+        [published.license, published.highAvailability, certificatesOf(published.peer).length],
+        ["hunter2", true, 1],
+      );
       assert.equal((await stack.outputs()).anchors, root.certPem.trim());
       const [issuer] = certificatesOf((await secretData(sandbox(), PATHS.issuer))["tls.crt"]);
       assert.ok(issuer.verify(certificatesOf(root.certPem)[0].publicKey));
       assert.ok((await sandbox().admit("default")).injected);
       const state = JSON.stringify(await stack.exportState());
-      assert.ok(!state.includes("PRIVATE KEY") && !state.includes(root.privateKeyPem.split("\n")[2]));
+      assert.ok(!/PRIVATE KEY|hunter2/.test(state) && !state.includes(root.privateKeyPem.split("\n")[2]));
     });
   });
 });

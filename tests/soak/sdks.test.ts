@@ -16,7 +16,9 @@ import (
 func main() {
 	pulumi.Run(func(ctx *pulumi.Context) error {
 		mesh, err := linkerd.NewMesh(ctx, "mesh", &linkerd.MeshArgs{
-			HighAvailability: pulumi.BoolRef(true),
+			HighAvailability: pulumi.Bool(true).ToBoolOutput(),
+			Adopt:            pulumi.BoolRef(true),
+			ControlPlane:     &linkerd.MeshControlPlaneArgsArgs{Values: pulumi.Map{"license": pulumi.ToSecret("key")}},
 			Issuer:           &linkerd.IssuerArgsArgs{PrivateKeyPem: pulumi.String("key")},
 		})
 		if err == nil {
@@ -42,7 +44,7 @@ pulumi.runtime.set_mocks(Mocks())
 @pulumi.runtime.test
 def program():
     webhooks = {"proxy_injector": {"failure_policy": linkerd.FailurePolicy.IGNORE}}
-    return linkerd.Mesh("mesh", high_availability=True, webhooks=webhooks).urn
+    return linkerd.Mesh("mesh", high_availability=pulumi.Output.from_input(True), webhooks=webhooks).urn
 
 program()`;
 

@@ -276,7 +276,7 @@ describe("Mesh", () => {
 
   it("registers nothing when its args are bad", async () => {
     const { resources } = await run(() =>
-      assert.throws(() => new linkerd.Mesh("m", { namespace: pulumi.output("x") }), linkerd.InputError),
+      assert.throws(() => new linkerd.Mesh("m", { createNamespace: pulumi.output(true) }), linkerd.InputError),
     );
     assert.deepEqual(resources, []);
   });

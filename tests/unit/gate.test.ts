@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
 import { setImmediate as turn } from "node:timers/promises";
+import * as pulumi from "@pulumi/pulumi";
 import { Gate } from "../../components/scope/gate";
 
 describe("the gate", () => {
   const failing = (path) => async () => [{ path, message: "is wrong" }];
+
+  // Other tests leave our mocks behind, which would take the refusal.
+  before(() => pulumi.runtime.setMocks({ newResource: () => assert.fail(), call: ({ inputs }) => inputs }));
 
   it("waits to be closed, and so runs a check that was added after an await", async () => {
     const gate = new Gate("Test");

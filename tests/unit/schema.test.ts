@@ -50,11 +50,7 @@ describe("the schema for other languages", () => {
     it(`offers exactly the args that ${name} accepts, at every depth`, () => {
       const checked = { FluxExport: fluxExportSchema, Overlay: overlaySchema }[name] ?? GRAMMARS[name].schema;
       const offered = fieldsOf({ properties: schema.resources[`linkerd:index:${name}`].inputProperties });
-      // Inference makes some inherited fields Any, which takes whatever the checks do.
-      const untyped = offered.filter((field) => field.endsWith(": undefined"));
-      const accepted = fieldsOf(z.toJSONSchema(checked, { unrepresentable: "any" })).map(
-        (field) => untyped.find((any) => any.split(":")[0] === field.split(/:|\.\*/)[0]) ?? field,
-      );
+      const accepted = fieldsOf(z.toJSONSchema(checked, { unrepresentable: "any" }));
       assert.deepEqual(offered.sort(), accepted.sort());
     });
   }
@@ -67,7 +63,7 @@ describe("the schema for other languages", () => {
   });
 
   it("takes an Output for a key, but only a plain value for what decides which resources exist", () => {
-    assert.equal(mesh.inputProperties.highAvailability.plain, true);
+    assert.equal(mesh.inputProperties.createNamespace.plain, true);
     assert.equal(mesh.inputProperties.issuer.plain, true);
     assert.ok(!typeOf(mesh.inputProperties.issuer).properties.privateKeyPem.plain);
   });

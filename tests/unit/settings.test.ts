@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { cappedLifetime, lifetimeOf } from "../../core/pki/lifetimes";
-import { structureProblems } from "../../core/args/structure";
+import { MESH_STRUCTURE, structureProblems } from "../../core/args/structure";
 import { plaintextKeyWarnings, readConfig } from "../../stacks/config";
 import * as pki from "../support/pki";
 
@@ -119,15 +119,17 @@ describe("a stack's config", () => {
 });
 
 describe("args", () => {
-  it("take Outputs only for PEMs, and are refused quickly when they never end", () => {
+  it("take no Output for what decides which resources exist, and are refused quickly when they never end", () => {
     const later = Promise.resolve("");
     assert.deepEqual(
-      structureProblems({ namespace: later, issuer: { certPem: later } }).map(({ path }) => path),
-      ["namespace"],
+      structureProblems({ adopt: later, namespace: later, issuer: { certPem: later } }, MESH_STRUCTURE).map(
+        ({ path }) => path,
+      ),
+      ["adopt"],
     );
     const cycle = {};
     Object.assign(cycle, { a: cycle, b: cycle });
-    assert.match(structureProblems(cycle)[0].message, /nested more than 32 deep/);
+    assert.match(structureProblems(cycle, MESH_STRUCTURE)[0].message, /nested more than 32 deep/);
   });
 });
 

@@ -47,13 +47,15 @@ export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean,
 
 /**
  * A change to a resource that depends on its live object. Only transforms can set options from something awaited.
- * `object` may be left out only for a chart's children: metadata that depends on a resource arrives here as an Output.
+ * `object` may be left out only for a chart's children.
  */
 export function whenLive(scope: Scope, object: ObjectRef | undefined, adjust: Adjust): pulumi.ResourceTransform {
   return async ({ custom, props, opts }) => {
     const live = custom ? await (await scope.target.cluster())?.get(object ?? (props as ObjectRef)) : undefined;
     const changed = live && (await adjust(live));
-    return changed && { props: changed.props ?? props, opts: pulumi.mergeOptions(opts, changed.opts) };
+    if (!changed) return undefined;
+    const marked = changed.annotations ? annotated(props as ObjectSpec, changed.annotations) : props;
+    return { props: marked, opts: pulumi.mergeOptions(opts, changed.opts) };
   };
 }
 

@@ -15,13 +15,13 @@ export async function connect(scope: Scope): Promise<Cluster | undefined> {
   if (["1", "true"].includes(process.env[READ_FROM_STATE] ?? "")) return fromState(scope);
   // The owner is registered after its dependencies, which may be what makes the cluster reachable.
   const [settings] = await Promise.all([providerSettingsOf(scope.owner), peek(scope.owner.urn)]);
-  const unchecked = "so this preview could not look for existing objects or unsafe rotation steps. The update will.";
-  if (!settings) return void scope.warn(`The provider's cluster is not known yet, ${unchecked}`);
+  if (!settings) return void scope.unchecked("the provider's cluster");
   try {
     return await LiveCluster.connect(settings);
   } catch (error) {
     const deployed = (await scope.mark()) !== undefined;
     if (!(error instanceof ClusterError) || deployed || !pulumi.runtime.isDryRun()) throw error;
+    const unchecked = "so this preview could not look for existing objects or unsafe rotation steps. The update will.";
     return void scope.warn(`The cluster cannot be read (${error.message}), ${unchecked}`);
   }
 }

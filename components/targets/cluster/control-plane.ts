@@ -7,8 +7,8 @@ import { PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
 import { CONTROL_PLANE_CHART } from "../../../core/linkerd/chart-source";
 import { chartValues } from "../../../core/linkerd/chart-values";
 import { LINKERD_CONFIG_MAP } from "../../../core/linkerd/names";
-import { postRenderer, stackSeed } from "../../charts/locate";
-import { isLinkerdConfig, wired } from "../../charts/wiring";
+import { chartInputs, postRenderer, stackSeed } from "../../charts/locate";
+import { CHART_ARGS, isLinkerdConfig, marked, wired } from "../../charts/wiring";
 import { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
@@ -25,23 +25,24 @@ export function installControlPlane(scope: Scope, { controlPlane, settings, bund
   let configData: unknown;
   const wiring: pulumi.ResourceTransform = ({ custom, props, opts }) => {
     if (!custom) return undefined;
-    const object = annotated(wired(props as ObjectSpec, bundles), {
-      ...annotationsFor(props as ObjectSpec),
-      ...(scope.retains && RETAINED),
-    });
+    const rendered = props as ObjectSpec;
+    const annotations = { ...annotationsFor(rendered), ...(scope.retains && RETAINED) };
+    const object = marked(annotated(wired(rendered, bundles), annotations), scope.marks);
     if (isLinkerdConfig(object)) configData = object.data;
-    return { props: object, opts: { ...pulumi.mergeOptions(opts, kept), ignoreChanges: replacingFields(object) } };
+    return { props: object, opts: { ...pulumi.mergeOptions(opts, kept), ignoreChanges: replacingFields(rendered) } };
   };
   const transforms = [droppingLeftovers(scope), wiring, ...(adopt ? [importing(scope)] : [])];
+  const guarded = <T>(value: T): pulumi.Input<T> =>
+    scope.marks.conceals(...CHART_ARGS) ? (pulumi.secret(value) as pulumi.Output<T>) : value;
   const chart = new k8s.helm.v4.Chart(
     name,
     {
-      ...controlPlane,
+      ...chartInputs(scope, controlPlane),
       name: CONTROL_PLANE_CHART,
       resourcePrefix: name,
       namespace,
-      values: chartValues(settings, PLACEHOLDERS, stackSeed()),
-      postRenderer: postRenderer(settings),
+      values: guarded(chartValues(settings, PLACEHOLDERS, stackSeed())),
+      postRenderer: guarded(postRenderer(scope, settings)),
     },
     gated(scope, { parent, dependsOn, transforms }, true),
   );

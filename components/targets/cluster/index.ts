@@ -71,10 +71,7 @@ export class ClusterTarget implements Target {
 
   ownNamespace(given: ObjectSpec, at: Placement): pulumi.Resource[] {
     const object = annotated(given, { [OWNER_ANNOTATION]: this.scope.ownerId(), ...FORCE });
-    const adopted = {
-      props: annotated(object, { [ADOPTED_ANNOTATION]: "true", ...(this.scope.retains && RETAINED) }),
-      opts: { retainOnDelete: true },
-    };
+    const adopted = { annotations: { [ADOPTED_ANNOTATION]: "true" }, opts: { retainOnDelete: true } };
     return this.own(object, at, async (live) => ((await this.madeNamespace(live)) ? undefined : adopted));
   }
 

@@ -8,7 +8,7 @@ import { inOrderOfCreation, LAST, patchOf } from "../../../core/overlay/order";
 import type { Problem } from "../../../core/problems";
 import { hostsMesh, overlayProblems } from "../../guards/overlay";
 import { Scope } from "../../scope/scope";
-import { annotated } from "../objects";
+import { annotated, type ObjectSpec } from "../objects";
 import type { Delivery, Placement } from "../target";
 import { whenLive } from "./adoption";
 import { register } from "./register";
@@ -24,7 +24,7 @@ export function deployManifests(
   const deployer = new Deployer(scope, at);
   deployer.deploy(objects.filter((object) => !isOptional(object)));
 
-  scope.checkCluster((cluster) => overlayProblems(scope, cluster, objects));
+  scope.checkCluster((cluster) => overlayProblems(scope, cluster, objects), ["remove"]);
   let absent = new Set<Manifest>();
   scope.check(async () => {
     absent = await unserved(scope, objects);
@@ -83,9 +83,9 @@ class Deployer {
   private sparing(object: Manifest): pulumi.ResourceTransform[] {
     const { scope } = this;
     if (kindOf(object) !== NAMESPACE) return [];
-    const retaining: pulumi.ResourceTransform = async ({ opts }) =>
+    const retaining: pulumi.ResourceTransform = async ({ props, opts }) =>
       (await hostsMesh(scope, object.metadata.name))
-        ? { props: annotated(object, RETAINED), opts: { ...opts, retainOnDelete: true } }
+        ? { props: annotated(props as ObjectSpec, RETAINED), opts: { ...opts, retainOnDelete: true } }
         : undefined;
     return [
       retaining,

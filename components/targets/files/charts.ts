@@ -7,9 +7,10 @@ import { chartValues } from "../../../core/linkerd/chart-values";
 import type { WebhookConfiguration } from "../../../core/linkerd/webhooks";
 import { GATEWAY_API } from "../../../core/overlay/kinds";
 import { refuse } from "../../../core/problems";
-import { stackSeed } from "../../charts/locate";
+import { areComparable, stackSeed } from "../../charts/locate";
 import { renderChart } from "../../charts/render";
-import { wired } from "../../charts/wiring";
+import { marked, wired } from "../../charts/wiring";
+import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts } from "../target";
 
@@ -25,14 +26,17 @@ export async function renderCrds(parent: pulumi.Resource, { crds, settings }: Ch
 export async function renderControlPlane(
   parent: pulumi.Resource,
   { controlPlane, settings, bundles }: Charts,
+  scope: Scope,
 ): Promise<ObjectSpec[]> {
   const values = chartValues(settings, PLACEHOLDERS, stackSeed());
   const objects = await renderChart(parent, CONTROL_PLANE_CHART, controlPlane, settings.namespace, values);
   const own = new Map(Object.entries(ownWebhooks(settings)));
   const differences = objects.flatMap((object) => {
     const ours = own.get(object.metadata.name);
-    return ours ? webhookDifferences(object as WebhookConfiguration, ours) : [];
+    return ours && areComparable(scope) ? webhookDifferences(object as WebhookConfiguration, ours) : [];
   });
   refuse("The chart's webhook configurations", differences);
-  return objects.filter(({ metadata }) => !own.has(metadata.name)).map((object) => wired(object, bundles));
+  return objects
+    .filter(({ metadata }) => !own.has(metadata.name))
+    .map((object) => marked(wired(object, bundles), scope.marks));
 }

@@ -1,9 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { NEVER_PRUNE, PATCH_ANNOTATIONS } from "../../../core/export/patches";
-import type { Manifest } from "../../../core/kubernetes/manifest";
+import { describeObject, type Manifest } from "../../../core/kubernetes/manifest";
 import { clusterScopedKinds, kindOf } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
 import { inOrderOfCreation, patchOf } from "../../../core/overlay/order";
+import { isLocated } from "../../charts/locate";
 import { kubernetesProviderOf } from "../../scope/provider";
 import { Scope } from "../../scope/scope";
 import { annotated, type DataObject, encodedData, type ObjectSpec } from "../objects";
@@ -34,11 +35,15 @@ export function collectionFor(component: pulumi.Resource): Collection | undefine
 export class FilesTarget implements Target {
   readonly isCluster = false;
 
+  private readonly objects: Collection;
+
   constructor(
     private readonly scope: Scope,
-    private readonly objects: Collection,
+    collection: Collection,
   ) {
-    objects.push(scope.passed.then(() => []));
+    // The export has read the collection by the time that a late component makes its objects.
+    this.objects = scope.isLate ? [] : collection;
+    collection.push(scope.passed.then(async () => (scope.isLate ? (await Promise.all(this.objects)).flat() : [])));
   }
 
   async cluster(): Promise<undefined> {}
@@ -71,10 +76,16 @@ export class FilesTarget implements Target {
   requirePatches(): void {}
 
   installCharts(charts: Charts, { parent }: Placement): void {
-    const { passed } = this.scope;
+    const { scope } = this;
+    this.refuseSecret(
+      scope.marks.conceals("values"),
+      "controlPlane.values",
+      "which the chart publishes in linkerd-config",
+    );
+    if (!isLocated(charts.crds)) return void this.objects.push(pulumi.runtime.unknownValue as never);
     this.objects.push(
       ...[renderCrds, renderControlPlane].map((render) =>
-        passed.then(async () => (await render(parent, charts)).map((object) => this.kept(object))),
+        scope.passed.then(async () => (await render(parent, charts, scope)).map((object) => this.kept(object))),
       ),
     );
   }
@@ -84,6 +95,11 @@ export class FilesTarget implements Target {
     for (const object of inOrderOfCreation(objects)) {
       // Pulumi puts an object with no namespace into `default`. Flux refuses it.
       if (!clusterScoped.has(kindOf(object))) object.metadata.namespace ||= "default";
+      this.refuseSecret(
+        object.kind !== "Secret" && this.scope.marks.holdsSecret(object),
+        describeObject(object),
+        "and is no Secret",
+      );
       if (isKubeSystem(object)) this.patch(patchOf(object));
       else this.own(object);
     }
@@ -94,6 +110,14 @@ export class FilesTarget implements Target {
   seal(): void {}
 
   private kept(object: ObjectSpec): ObjectSpec {
-    return this.scope.retains ? annotated(object, NEVER_PRUNE) : object;
+    return this.scope.marks.veiled(this.scope.retains ? annotated(object, NEVER_PRUNE) : object);
+  }
+
+  private refuseSecret(isExposed: boolean, path: string, why: string): void {
+    if (!isExposed) return;
+    const fix = "If it may be public, set it without --secret, or pass it through pulumi.unsecret.";
+    this.scope.check(async () => [
+      { path, message: `holds a secret, ${why}, so the export would put it into Git in clear. ${fix}` },
+    ]);
   }
 }

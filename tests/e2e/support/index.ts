@@ -12,6 +12,9 @@ export function useSandbox(options?: SandboxOptions): () => Sandbox {
     await ensureToolchain();
   });
   before("start a sandbox", async () => {
+    // Its programs are short-lived, and would spend a sixth of their time collecting garbage.
+    process.env.GOGC ??= "400";
+    process.env.NODE_OPTIONS ??= "--max-semi-space-size=64";
     sandbox = await startSandbox(options);
   });
   after("stop the sandbox", () => sandbox?.stop());

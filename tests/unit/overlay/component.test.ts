@@ -53,9 +53,9 @@ describe("Overlay", () => {
     assertRefused(() => new Overlay("o", { base }), /missing.yaml: does not exist/, /tabs.yaml:2: .*Tabs/);
   });
 
-  it("refuses an Output, and a kind that v1 does not have", () => {
-    const late = configMap("a", { mode: pulumi.output("late") });
-    assertRefused(() => new Overlay("o", { manifests: [late] }), /^manifests.0.data.mode: is an Output/);
+  it("refuses an Output for a name, and a kind that v1 does not have", () => {
+    const late = { ...configMap("a", {}), metadata: { name: pulumi.output("late") } };
+    assertRefused(() => new Overlay("o", { manifests: [late] }), /^manifests.0.metadata.name: is an Output/);
     assertRefused(() => new Overlay("o", { manifests: [object("v1", "Deployment", "a")] }), /v1 has no such kind/);
   });
 

@@ -1,0 +1,100 @@
+/** Args that between them set every field of every component, each to something other than its default. */
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
+import * as pki from "./pki";
+
+const selector = {
+  matchLabels: { team: "shop" },
+  matchExpressions: [{ key: "tier", operator: "In", values: ["web"] }],
+};
+const rules = [{ operations: ["CREATE"], apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], scope: "*" }];
+const webhook = {
+  failurePolicy: "Ignore",
+  timeoutSeconds: 5,
+  namespaceSelector: selector,
+  objectSelector: selector,
+  rules,
+};
+const webhooks = Object.fromEntries(WEBHOOKS.map(({ id }) => [id, webhook]));
+const lifetime = { validityHours: 2000, earlyRenewalHours: 500 };
+const common = { namespace: "mesh", linkerdVersion: "2.19", adopt: true };
+const issuing = { ...common, certManager: { enabled: false }, propagationSeconds: 7 };
+const exemption = { force: true, retainOnDelete: true };
+const chart = {
+  charts: "https://charts.example.test",
+  chartName: "vendor-control-plane",
+  crdsChartName: "vendor-crds",
+  chartVersion: "1.2.3",
+  crdsChartVersion: "1.2.4",
+  values: { clusterNetworks: "10.0.0.0/8", proxy: { cores: 2 }, tolerations: [{ key: "a" }], commonLabels: { a: "b" } },
+  gatewayApi: false,
+  retainCrds: false,
+  allowJump: { from: "2.17", to: "2.19" },
+};
+
+const pod = { metadata: { labels: { app: "web" } }, spec: { containers: [{ name: "web", image: "shop" }] } };
+const configMap = (name) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data: { mode: "fast" } });
+const images = [{ name: "shop", newName: "example.test/shop", newTag: "2", digest: "sha256:ab", policy: "flux:shop" }];
+
+export async function sampleArgs() {
+  const root = await pki.root();
+  const roots = {
+    authorities: { made: { validityHours: 50_000 }, own: pki.pems(root) },
+    signer: "own",
+    abandon: ["ab".repeat(32)],
+  };
+  const pairs = WEBHOOKS.map(async ({ id, service }) => [id, pki.pems(await pki.serving(root, `${service}.mesh.svc`))]);
+  const identity = { ...issuing, trustDomain: "example.test", trustAnchors: roots, issuer: lifetime };
+  const serving = { ...issuing, webhookAuthorities: roots, webhookCertificates: lifetime };
+  const supplied = {
+    identity: { namespace: "mesh", trustAnchors: roots, issuer: pki.pems(await pki.issuer(root)) },
+    serving: {
+      namespace: "mesh",
+      webhookAuthorities: roots,
+      webhookCertificates: Object.fromEntries(await Promise.all(pairs)),
+    },
+  };
+  const own = { highAvailability: true, webhooks: { enabled: true, ...webhooks } };
+  const mesh = {
+    createNamespace: false,
+    exemptNamespaces: ["flux"],
+    exemption,
+    controlPlane: { enabled: true, ...chart },
+  };
+  const bundles = { trustAnchorsPem: root.certPem, webhookCaBundlePem: root.certPem };
+  return {
+    Mesh: [
+      { ...identity, ...serving, ...own, ...mesh },
+      { ...supplied.identity, ...supplied.serving },
+    ],
+    CertificateAuthorities: [{ ...roots, commonName: "shared" }],
+    IdentityIssuer: [identity, supplied.identity],
+    WebhookCertificates: [serving, supplied.serving],
+    AdmissionWebhooks: [{ ...common, ...webhooks, highAvailability: true, caBundlePem: root.certPem }],
+    NamespaceExemption: [{ namespace: "flux", ...exemption }],
+    ControlPlane: [{ ...common, ...own, ...chart, ...bundles, trustDomain: "example.test" }],
+    Overlay: [
+      {
+        base: [],
+        manifests: [
+          {
+            apiVersion: "apps/v1",
+            kind: "Deployment",
+            metadata: { name: "web", labels: { a: "b" } },
+            spec: { template: pod },
+          },
+          configMap("unused"),
+        ],
+        resources: [configMap("extra")],
+        namePrefix: "dev-",
+        nameSuffix: "-a",
+        namespace: "shop",
+        labels: [{ pairs: { team: "shop" }, includeTemplates: true, includeSelectors: true }],
+        images,
+        remove: [{ apiVersion: "v1", kind: "ConfigMap", name: "unused", namespace: "default" }],
+        references: [{ from: "Store.example.test", path: "spec.secret", to: "Secret" }],
+        clusterScopedKinds: ["Tenant.example.test"],
+        skipIfNotServed: ["Store.example.test"],
+      },
+    ],
+  };
+}
