@@ -1,6 +1,5 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type { Settings } from "../../core/args/defaults";
-import { PLACEHOLDER } from "../../core/args/stand-ins";
 import { coreRef, describeObject } from "../../core/kubernetes/manifest";
 import { ADOPTED_ANNOTATION } from "../../core/kubernetes/ownership";
 import { CONTROL_PLANE_NS_LABEL, EXEMPTION_LABEL, EXEMPTION_VALUE } from "../../core/linkerd/names";
@@ -19,6 +18,8 @@ export function labelNamespace(
   at: Placement,
 ): pulumi.Resource[] {
   const ref = coreRef("Namespace", namespace);
+  // The resource that gave the name may be the one that creates the namespace.
+  const mayBeComing = pulumi.runtime.isDryRun() && at.parent === scope.owner && "namespace" in scope.sources;
   scope.target.requirePatches();
   scope.checkCluster(
     async (cluster) => {
@@ -27,7 +28,7 @@ export function labelNamespace(
       // A patch would create the namespace, and destroy would leave it behind.
       if (!live)
         return when(
-          !scope.awaitsDependencies && !namespace.includes(PLACEHOLDER),
+          !scope.awaitsDependencies && !mayBeComing,
           path,
           "does not exist. Correct the name, or create it first and name that resource in dependsOn.",
         );

@@ -11,8 +11,8 @@ export interface Arrival {
   readonly args: object;
   /** The values that arrived as secrets, by path. */
   readonly secrets: ReadonlyMap<string, unknown>;
-  /** Every Output, for the resources that they come from. */
-  readonly sources: readonly unknown[];
+  /** Every Output by path, for the resources that they come from. */
+  readonly sources: Readonly<Record<string, unknown>>;
 }
 
 export function isAwaited(value: unknown, path: readonly string[]): boolean {
@@ -21,7 +21,7 @@ export function isAwaited(value: unknown, path: readonly string[]): boolean {
 
 export async function arrivalOf(subject: string, args: object, structure: Structure): Promise<Arrival> {
   const secrets = new Map<string, unknown>();
-  const sources: unknown[] = [];
+  const sources: Record<string, unknown> = {};
 
   async function walk(value: unknown, path: readonly string[]): Promise<unknown> {
     if (!holds(value, isAwaited, path)) return value;
@@ -36,7 +36,7 @@ export async function arrivalOf(subject: string, args: object, structure: Struct
   }
 
   async function read(output: unknown, path: readonly string[]): Promise<unknown> {
-    sources.push(output);
+    sources[path.join(".")] = output;
     const [known, isSecret] = await Promise.all([peek({ output }), pulumi.isSecret(pulumi.output(output))]);
     if (isSecret) secrets.set(path.join("."), known?.output);
     return known ? known.output : UNKNOWN;

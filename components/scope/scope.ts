@@ -29,8 +29,8 @@ export class Scope {
   /** Whether the children are made after the constructor, when the Outputs among the args have arrived. */
   readonly isLate: boolean;
   marks = new Marks();
-  /** The Outputs among the args. Objects depend on the resources behind them. */
-  sources: readonly unknown[] = [];
+  /** The Outputs among the args, by path. Objects depend on the resources behind them. */
+  sources: Readonly<Record<string, unknown>> = {};
   readonly name: string;
   readonly subject: string;
   private readonly unknowns: string[] = [];

@@ -137,10 +137,24 @@ describe("a program whose cluster, network and trust domain come from other reso
   });
 });
 
-describe("a stack with a secret in its config", () => {
+describe("other programs with Outputs", () => {
   const sandbox = useSandbox({ realInjector: false });
 
-  it("has it neither in its outputs nor in its plain state", async () => {
+  it("can exempt a namespace that they create, by its name alone", async () => {
+    const stack = await mesh.programStack(
+      sandbox(),
+      `
+      const { metadata } = new k8s.core.v1.Namespace("flux", { metadata: { name: "flux" } });
+      new linkerd.NamespaceExemption("flux", { namespace: metadata.name });`,
+    );
+    await stack.up();
+    assert.equal(
+      (await sandbox().api.get("/api/v1/namespaces/flux")).metadata.labels[mesh.EXEMPTION_LABEL],
+      "disabled",
+    );
+  });
+
+  it("have a secret from their config neither in their outputs nor in their plain state", async () => {
     const resources = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "app" }, data: {} }];
     const stack = await repoStack(sandbox(), "dev", {
       ...mesh.NO_CONTROL_PLANE,
