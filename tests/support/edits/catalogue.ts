@@ -119,6 +119,8 @@ export async function allEdits() {
       apply: (plan) => withValue(withValue(plan, ["webhooks", "enabled"], false), ["controlPlane", "enabled"], false),
     },
     ...setting("controlPlane.charts", `${SMALL_CHARTS.charts}/.`, path.join(SMALL_CHARTS.charts, "missing")),
+    ...setting("controlPlane.chartName", "linkerd-control-plane", "linkerd-crds"),
+    ...setting("controlPlane.crdsChartName", "linkerd-crds", "missing"),
     ...setting("controlPlane.chartVersion", "2026.6.3"),
     ...setting("controlPlane.crdsChartVersion", "2026.6.3"),
     ...setting("controlPlane.values.controllerReplicas", 0, 2),
