@@ -7,7 +7,7 @@ import * as YAML from "yaml";
 import * as pki from "../support/pki";
 import { createStack, ROOT, tool, useSandbox } from "./support";
 import { SMALL_CHARTS, withCharts } from "./support/charts";
-import { certificatesOf, PATHS, refused, secretData } from "./support/mesh";
+import { certificatesOf, inPlainState, PATHS, refused, secretData } from "./support/mesh";
 import { CONFIG } from "./support/running";
 
 describe("a YAML program", () => {
@@ -93,8 +93,9 @@ describe("a YAML program", () => {
       const [issuer] = certificatesOf((await secretData(sandbox(), PATHS.issuer))["tls.crt"]);
       assert.ok(issuer.verify(certificatesOf(root.certPem)[0].publicKey));
       assert.ok((await sandbox().admit("default")).injected);
+      assert.deepEqual(await inPlainState(stack, /hunter2/), []);
       const state = JSON.stringify(await stack.exportState());
-      assert.ok(!/PRIVATE KEY|hunter2/.test(state) && !state.includes(root.privateKeyPem.split("\n")[2]));
+      assert.ok(!state.includes("PRIVATE KEY") && !state.includes(root.privateKeyPem.split("\n")[2]));
     });
   });
 });

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import * as YAML from "yaml";
-import { rewritten } from "../../core/args/structure";
 import { repoStack, useSandbox } from "./support";
 import { SMALL_CHARTS } from "./support/charts";
 import * as mesh from "./support/mesh";
@@ -77,17 +76,7 @@ describe("a program whose cluster, network and trust domain come from other reso
   it("keeps its secret values out of the plain state, though they reach the cluster", async () => {
     assert.equal((await sandbox().api.get(IDENTITY)).spec.template.spec.priorityClassName, "hunter2");
     assert.equal((await sandbox().api.get(mesh.PATHS.injector)).metadata.labels.cost, "hunter2-centre");
-    const leaks = [];
-    for (const resource of (await stack.exportState()).deployment.resources)
-      rewritten(
-        resource,
-        (value, path) =>
-          void (
-            typeof value === "string" &&
-            value.includes("hunter2") &&
-            leaks.push(`${resource.urn.split("$").at(-1)} ${path}`)
-          ),
-      );
+    const leaks = await mesh.inPlainState(stack, /hunter2/);
     // The provider unmarks everything in a Secret but its data.
     assert.deepEqual(
       leaks.filter((leak) => !/:Secret::.*,labels,cost$/.test(leak)),

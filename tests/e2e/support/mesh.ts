@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createStack, eventually } from ".";
+import { rewritten } from "../../../core/args/structure";
 import { REAL_CHARTS } from "./charts";
 
 export const NO_CONTROL_PLANE = { controlPlane: { enabled: false } };
@@ -63,6 +64,19 @@ export async function plannedChanges(stack, ...args) {
     .filter(({ op }) => !["same", "refresh", "read"].includes(op))
     .map(({ op, urn }) => `${op} ${urn.split("::")[2].split(":").at(-1)} ${urn.split("::")[3]}`)
     .sort();
+}
+
+/** Where the state holds matching text outside a secret. */
+export async function inPlainState(stack, pattern) {
+  const found = [];
+  for (const resource of (await stack.exportState()).deployment.resources) {
+    const where = (path) => `${resource.urn.split("$").at(-1)} ${path}`;
+    rewritten(
+      resource,
+      (value, path) => void (typeof value === "string" && pattern.test(value) && found.push(where(path))),
+    );
+  }
+  return found;
 }
 
 /** Moves the end of each matching certificate in state, since Go programs ignore a faked clock. */
