@@ -2,6 +2,7 @@
  * Everything that we use of Pulumi and that it does not document. Each has a test that fails if it changes, in
  * `tests/unit/sdk-internals.test.ts` unless another is named. The SDK's objects are parameters, so any layer can call.
  */
+import type { AsyncLocalStorage } from "node:async_hooks";
 
 /** `Output.isInstance` without the import, which would cost the packs and the config's checks a second. */
 export function isOutput(value: object): boolean {
@@ -36,6 +37,20 @@ export function aliasUrns(resource: object): unknown[] {
 /** The SDK has no public way to wait for registrations without also disconnecting the mocks. */
 export function pendingRegistrations(runtime: object): Promise<void> {
   return (runtime as { waitForRPCs(): Promise<void> }).waitForRPCs();
+}
+
+/**
+ * For a transform or a hook. Under a program in another language, the SDK keeps its settings in an async context, and
+ * runs these outside it: a preview would look like an update, and secrets in the result would be sent in clear. The
+ * context is entered, not just lent, since the SDK serialises the result afterwards. See `e2e/languages.test.ts`.
+ */
+export function withSdkSettings<Args, Result>(callback: (args: Args) => Result): (args: Args) => Result {
+  const storage = (globalThis as { asyncLocalStorage?: AsyncLocalStorage<object> }).asyncLocalStorage;
+  const settings = storage?.getStore();
+  return (args) => {
+    if (settings) storage!.enterWith(settings);
+    return callback(args);
+  };
 }
 
 /** `Config` does not say which keys were set as secrets. */

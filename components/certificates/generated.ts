@@ -6,6 +6,7 @@ import { cappedLifetime, hoursBetween, type Lifetime } from "../../core/pki/life
 import { signingProblems } from "../../core/pki/supplied";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { under } from "../../core/problems";
+import { withSdkSettings } from "../../core/sdk-internals";
 import { describeDuration, HOUR } from "../../core/time";
 import { NAMING_ARGS, P256 } from "../roots/root";
 import { created, leftOutProblems } from "../scope/inputs";
@@ -87,7 +88,10 @@ export function generatedPair(
       validityPeriodHours: hours("validityHours"),
       earlyRenewalHours: hours("earlyRenewalHours"),
     },
-    { parent, transforms: onRealEngine() ? [renewable(scope, `${prefix}-cert`, lifetime)] : undefined },
+    {
+      parent,
+      transforms: onRealEngine() ? [withSdkSettings(renewable(scope, `${prefix}-cert`, lifetime))] : undefined,
+    },
   );
   return {
     certPem: normalised(created(`${prefix}-cert`, scope.after(certPem))),

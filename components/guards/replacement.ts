@@ -5,6 +5,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, isSameObject, type ObjectRef } from "../../core/kubernetes/manifest";
 import { quote, refuse, when } from "../../core/problems";
+import { withSdkSettings } from "../../core/sdk-internals";
 import { peek } from "../scope/inputs";
 import { onRealEngine } from "../scope/provider";
 import { Scope } from "../scope/scope";
@@ -22,7 +23,9 @@ export function refusingCreation(
     const message = await fault(resource);
     refuse(scope.subject, when(message, resource.name, message!));
   };
-  return { beforeCreate: [new pulumi.ResourceHook(`linkerd-guard-${++hooksMade}`, judge, { onDryRun: true })] };
+  return {
+    beforeCreate: [new pulumi.ResourceHook(`linkerd-guard-${++hooksMade}`, withSdkSettings(judge), { onDryRun: true })],
+  };
 }
 
 /** For a root's parts and the stack's mark. */

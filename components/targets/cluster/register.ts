@@ -2,6 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred } from "../../../core/args/validate";
+import { withSdkSettings } from "../../../core/sdk-internals";
 import { onRealEngine } from "../../scope/provider";
 import { Scope } from "../../scope/scope";
 import { settle } from "../../scope/settle";
@@ -26,7 +27,7 @@ export function gated<T extends pulumi.ResourceOptions>(
   // Side by side, because merging with an unknown Output would lose the others.
   const dependsOn = [passed, opts.dependsOn, pulumi.output([scope.sources, outputs]).apply(() => [])];
   // Older mocks throw on transforms, and newer ones ignore them.
-  return { ...opts, dependsOn, transforms: onRealEngine() ? opts.transforms : undefined };
+  return { ...opts, dependsOn, transforms: onRealEngine() ? opts.transforms?.map(withSdkSettings) : undefined };
 }
 
 export function register(scope: Scope, className: string, object: ObjectSpec, at: Placement): pulumi.Resource[] {
