@@ -5,6 +5,7 @@ import { isPemField, rewritten } from "../../core/args/structure";
 import { refuse } from "../../core/problems";
 import type { Parsed } from "./args";
 import { arrivalOf } from "./arrival";
+import { resourcesBehind } from "./inputs";
 import { Marks } from "./marks";
 import { Scope } from "./scope";
 import type { Recorded } from "./state";
@@ -66,14 +67,12 @@ async function awaitArgs(scope: Scope, { subject, args, grammar }: Parsed<unknow
   const { args: given, unknown } = withStandIns(arrival.args, last);
   scope.marks = new Marks(unknown, arrival.secrets, !last);
   scope.sources = arrival.sources;
+  scope.upstream = resourcesBehind(Object.values(arrival.sources));
 
   const message =
     "is not known in this update, as happens when --target or --exclude leaves out its source. Run it without that flag.";
-  if (!pulumi.runtime.isDryRun())
-    refuse(
-      subject,
-      unknown.map((path) => ({ path, message })),
-    );
+  const missing = pulumi.runtime.isDryRun() ? [] : unknown.map((path) => ({ path, message }));
+  refuse(subject, missing);
   refuse(subject, certainProblems(grammar.problems(given), unknown));
   if (unknown.length > 0) {
     const shown = last ? "the last update's values" : "defaults";

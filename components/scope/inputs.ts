@@ -12,6 +12,11 @@ export async function peek<T>(input: pulumi.Input<T> | undefined): Promise<pulum
   return known;
 }
 
+/** For `dependsOn`, which takes the resources that an Output comes from, known or not. */
+export function resourcesBehind(outputs: readonly unknown[]): pulumi.Input<pulumi.Resource[]> {
+  return outputs.length > 0 ? pulumi.output(outputs).apply(() => []) : [];
+}
+
 const ABSENT = "";
 
 /** Reads a supplied certificate and key. An Output that turns out to hold no text is reported as empty. */

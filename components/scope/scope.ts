@@ -29,8 +29,10 @@ export class Scope {
   /** Whether the children are made after the constructor, when the Outputs among the args have arrived. */
   readonly isLate: boolean;
   marks = new Marks();
-  /** The Outputs among the args, by path. Objects depend on the resources behind them. */
+  /** The Outputs among the args, by path. */
   sources: Readonly<Record<string, unknown>> = {};
+  /** The resources behind those, which every object depends on. */
+  upstream: pulumi.Input<pulumi.Resource[]> = [];
   readonly name: string;
   readonly subject: string;
   private readonly unknowns: string[] = [];

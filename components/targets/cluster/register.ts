@@ -3,6 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred } from "../../../core/args/validate";
 import { withSdkSettings } from "../../../core/sdk-internals";
+import { resourcesBehind } from "../../scope/inputs";
 import { onRealEngine } from "../../scope/provider";
 import { Scope } from "../../scope/scope";
 import { settle } from "../../scope/settle";
@@ -21,11 +22,11 @@ export function gated<T extends pulumi.ResourceOptions>(
   scope: Scope,
   opts: T,
   namespaced: boolean,
-  outputs?: unknown,
+  outputs: readonly unknown[] = [],
 ): T {
   const passed = scope.passed.then(() => (namespaced ? scope.namespace : []));
   // Side by side, because merging with an unknown Output would lose the others.
-  const dependsOn = [passed, opts.dependsOn, pulumi.output([scope.sources, outputs]).apply(() => [])];
+  const dependsOn = [passed, opts.dependsOn, scope.upstream, resourcesBehind(outputs)];
   // Older mocks throw on transforms, and newer ones ignore them.
   return { ...opts, dependsOn, transforms: onRealEngine() ? opts.transforms?.map(withSdkSettings) : undefined };
 }
