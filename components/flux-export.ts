@@ -8,10 +8,11 @@ import { fluxExportSchema } from "../core/export/schema";
 import { describeObject, type Manifest } from "../core/kubernetes/manifest";
 import type { ImageOverride } from "../core/overlay/images";
 import { stringifyManifests } from "../core/overlay/write-yaml";
-import { count, refuse, when } from "../core/problems";
+import { count, type Problem, refuse, when } from "../core/problems";
 import { ExportFolder, type FolderChanges } from "./files/export-folder";
 import { encryptWithSops } from "./files/sops";
 import type * as later from "./overlay-args";
+import { Gate } from "./scope/gate";
 import { peek } from "./scope/inputs";
 import { inProject, onRealEngine } from "./scope/provider";
 import { settle, type Settled } from "./scope/settle";
@@ -49,10 +50,9 @@ export class FluxExport extends pulumi.ComponentResource {
   constructor(name: string, args: FluxExportArgs, opts: pulumi.ComponentResourceOptions = {}) {
     const subject = `FluxExport "${name}"`;
     const { manifests: given, ...settings } = args;
-    const check = (plain: object): void =>
-      refuse(subject, problemsOf(fluxExportSchema, { ...plain, manifests: given }));
+    const problemsIn = (plain: object): Problem[] => problemsOf(fluxExportSchema, { ...plain, manifests: given });
     refuse(subject, structureProblems(settings, STRUCTURE));
-    if (!holds(settings, isDeferred)) check(settings);
+    if (!holds(settings, isDeferred)) refuse(subject, problemsIn(settings));
     const settled = settle(args.manifests).then(({ value, known }) => ({ known, value: flattened(value) }));
     const manifests = pulumi.secret(settled.then(({ value }) => value));
     super("linkerd:index:FluxExport", name, { ...args, manifests }, opts);
@@ -61,12 +61,15 @@ export class FluxExport extends pulumi.ComponentResource {
     const sealKey = args.ageRecipients?.length
       ? new PrivateKey(`${name}-seal`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this }).privateKeyPem
       : undefined;
+    const arrived = peek(settings);
+    const gate = new Gate(subject);
+    gate.add(() => arrived.then((plain) => (plain ? problemsIn(plain) : [])));
+    gate.close();
     // The URN arrives only after the policies have passed the args, also under `--skip-preview`.
-    const done = Promise.all([settled, peek(settings), peek(sealKey), peek(this.urn)]).then(([objects, plain, key]) => {
-      if (!plain)
-        return void pulumi.log.warn("Nothing is exported until the folder, recipients and images are known.", this);
-      check(plain);
-      deliver(this, plain as Arrived, objects, key);
+    const ready = Promise.all([settled, arrived, peek(sealKey), peek(this.urn), gate.passed]);
+    const done = ready.then(([objects, plain, key]) => {
+      if (plain) deliver(this, plain as Arrived, objects, key);
+      else void pulumi.log.warn("Nothing is exported until the folder, recipients and images are known.", this);
     });
 
     const delivered = pulumi.output(done.then((): pulumi.Input<object[]> => (sealKey ? [] : args.manifests)));

@@ -1,4 +1,5 @@
 import type { Install } from "./stack/install";
+import { UNKNOWN } from "./stack/unknown";
 
 export interface Finding {
   readonly urn: string;
@@ -32,4 +33,11 @@ export function violation({ urn, title }: Subject, fault: string | undefined, hi
 
 export function unchecked({ urn, title }: Subject, reason: string, hint?: string): Finding {
   return { urn, hint, unchecked: true, message: `${title} ${reason}` };
+}
+
+/** What is a fault only under high availability. */
+export function haFault(install: Install, subject: Subject, fault: string, fix: string, hint?: string): Finding[] {
+  return install.highAvailability === UNKNOWN
+    ? [unchecked(subject, `${fault}, and whether this is an HA install is not known yet.`, hint)]
+    : violation(subject, `${fault} under high availability. ${fix}`, hint);
 }

@@ -1,7 +1,7 @@
 import { HINTS } from "../../core/linkerd/hints";
 import { CONTROL_PLANE_DEPLOYMENTS } from "../../core/linkerd/names";
 import { count } from "../../core/problems";
-import { type Rule, unchecked, violation } from "../rule";
+import { haFault, type Rule, unchecked } from "../rule";
 import { at, UNKNOWN } from "../stack/unknown";
 
 export const controlPlaneReplicas: Rule = {
@@ -26,17 +26,8 @@ export const controlPlaneReplicas: Rule = {
       }
       const replicas = Number(given ?? 1);
       if (replicas >= minimumReplicas) continue;
-      if (highAvailability === UNKNOWN) {
-        const reason = `has ${count(replicas, "replica")}, and whether this is an HA install is not known yet.`;
-        yield unchecked(deployment, reason, HINTS.replicas);
-      } else {
-        const fix = `Set spec.replicas, or the chart's controllerReplicas, to ${minimumReplicas} or more.`;
-        yield* violation(
-          deployment,
-          `has ${count(replicas, "replica")} under high availability. ${fix}`,
-          HINTS.replicas,
-        );
-      }
+      const fix = `Set spec.replicas, or the chart's controllerReplicas, to ${minimumReplicas} or more.`;
+      yield* haFault(install, deployment, `has ${count(replicas, "replica")}`, fix, HINTS.replicas);
     }
   },
 };

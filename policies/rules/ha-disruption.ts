@@ -1,5 +1,5 @@
 import { selects } from "../../core/kubernetes/selectors";
-import { type Rule, unchecked, violation } from "../rule";
+import { haFault, type Rule, unchecked } from "../rule";
 import { podLabels } from "../stack/reach";
 import { isSelector } from "../stack/shapes";
 import { at, listAt } from "../stack/unknown";
@@ -8,7 +8,7 @@ export const haDisruption: Rule = {
   name: "ha-disruption",
   description: "Under high availability, draining or losing one node cannot stop every replica of a component.",
   *check(install) {
-    if (install.highAvailability !== true || !install.view.complete) return;
+    if (install.highAvailability === false || !install.view.complete) return;
     const isAwaited = (value: string): boolean => install.awaits("values", value);
     if (install.linkerdConfig && ["enablePodDisruptionBudget", "enablePodAntiAffinity"].some(isAwaited))
       return yield unchecked(install.linkerdConfig, "comes from chart values that are not known yet.");
@@ -21,12 +21,12 @@ export const haDisruption: Rule = {
       if (!labels || deployment.owners.length === 0) continue;
       if (!selectors.some((selector) => selector && (!isSelector(selector) || selects(selector, labels)))) {
         const fix = "Add one, or set the chart's enablePodDisruptionBudget.";
-        yield* violation(deployment, `has no PodDisruptionBudget under high availability. ${fix}`);
+        yield* haFault(install, deployment, "has no PodDisruptionBudget", fix);
       }
       const pod = at(deployment.body, "spec", "template", "spec");
       if (!at(pod, "affinity", "podAntiAffinity") && listAt(pod, "topologySpreadConstraints").length === 0) {
         const fix = "Add podAntiAffinity, or set the chart's enablePodAntiAffinity.";
-        yield* violation(deployment, `may run all of its replicas on one node. ${fix}`);
+        yield* haFault(install, deployment, "may run all of its replicas on one node", fix);
       }
     }
   },

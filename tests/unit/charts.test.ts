@@ -1,4 +1,8 @@
 import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as os from "node:os";
+import * as path from "node:path";
+import * as pulumi from "@pulumi/pulumi";
 import * as YAML from "yaml";
 import { withDefaults } from "../../core/args/defaults";
 import { differsOnlyByEnforcer } from "../../core/kubernetes/aks";
@@ -8,6 +12,8 @@ import { remoteChart } from "../../core/linkerd/chart-source";
 import { chartValues } from "../../core/linkerd/chart-values";
 import { linkerdVersion, parseVersion } from "../../core/linkerd/version";
 import { webhookConfiguration } from "../../core/linkerd/webhooks";
+import { Mesh } from "../../index";
+import { linkerdMocks } from "../../testing";
 
 describe("a Linkerd version", () => {
   it("is placed at the milestone that it includes", () => {
@@ -39,6 +45,35 @@ describe("a Linkerd version", () => {
       chart: "oci://mirror.test/l/linkerd-control-plane",
       version: "1",
     });
+  });
+});
+
+describe("a vendor's charts", () => {
+  async function chartsOf(controlPlane) {
+    const mocks = linkerdMocks();
+    await pulumi.runtime.setMocks(mocks);
+    new Mesh("mesh", { linkerdVersion: "enterprise-2.19.1", controlPlane });
+    await mocks.settled();
+    return mocks.resources.filter(({ type }) => type.endsWith(":Chart")).map(({ inputs }) => inputs.chart);
+  }
+  const BUOYANTS = ["linkerd-enterprise-crds", "linkerd-enterprise-control-plane"];
+
+  it("have Buoyant's names in its repository, and the given names anywhere", async () => {
+    assert.deepEqual(await chartsOf({ charts: "https://buoyant.test", chartVersion: "2.19.1" }), BUOYANTS);
+    const named = { charts: "oci://mirror.test", chartVersion: "2.19.1", crdsChartName: "a", chartName: "b" };
+    assert.deepEqual(await chartsOf(named), ["oci://mirror.test/a", "oci://mirror.test/b"]);
+  });
+
+  it("are found in a folder, and a name that it lacks is refused", async () => {
+    const charts = fs.mkdtempSync(path.join(os.tmpdir(), "charts-"));
+    const archives = BUOYANTS.map((name) => path.join(charts, `${name}-2.19.1.tgz`));
+    try {
+      for (const archive of archives) fs.writeFileSync(archive, "");
+      assert.deepEqual(await chartsOf({ charts }), archives);
+      await assert.rejects(chartsOf({ charts, chartName: "other" }), /must hold other\/Chart.yaml/);
+    } finally {
+      fs.rmSync(charts, { recursive: true });
+    }
   });
 });
 

@@ -89,6 +89,15 @@ describe("args that arrive late", () => {
     await assert.rejects(mocks.settled(), /controlPlane.values: holds a secret.*into Git in clear.*pulumi.unsecret/);
   });
 
+  it("are checked by FluxExport once they are known", async () => {
+    const manifests = [{ apiVersion: "v1", kind: "Secret", metadata: { name: "a" } }];
+    const images = later([{ name: "app", newTag: later("2") }]);
+    const { omittedSecrets } = new linkerd.FluxExport("flux", { directory: later("out"), images, manifests });
+    assert.match(await omittedSecrets.promise(), /kind: Secret/);
+    new linkerd.FluxExport("bad", { directory: later(""), manifests });
+    await assert.rejects(mocks.settled(), /FluxExport "bad"[^]*directory/);
+  });
+
   it("leave only an unknown image and failure policy unknown in a preview", async () => {
     await use(true);
     const spec = {

@@ -120,6 +120,17 @@ describe("the packs on this package's components", () => {
     }
   });
 
+  it("takes an unknown highAvailability for neither true nor false", async () => {
+    const install = await TestInstall.create();
+    install.values.highAvailability = false;
+    install.entry(PROXY_INJECTOR).failurePolicy = "Ignore";
+    const under = (highAvailability) => {
+      const parent = mesh({ highAvailability });
+      return policiesIn(runPack([parent, ...resourcesOf(install.manifests(), { parent })]));
+    };
+    assert.deepEqual([true, false, UNKNOWN].map(under), [["ha-failure-policy"], [], ["unchecked"]]);
+  });
+
   it("asks for a backend unless the Mesh says that the chart is installed elsewhere", async () => {
     const install = await TestInstall.create();
     const objects = install
