@@ -4,6 +4,7 @@ export { CertificateAuthorities, type CertificateAuthoritiesArgs } from "./compo
 export { type ChartArgs, ControlPlane, type ControlPlaneArgs, type VersionJump } from "./components/control-plane";
 export { type ExportSettings, FluxExport, type FluxExportArgs } from "./components/flux-export";
 export { IdentityIssuer, type IdentityIssuerArgs } from "./components/identity-issuer";
+export { IssuerRequest, type IssuerRequestArgs } from "./components/issuer-request";
 export { collectObjects } from "./components/targets/files";
 export { Mesh, type MeshArgs, type MeshControlPlaneArgs } from "./components/mesh";
 export { type ExemptionArgs, NamespaceExemption, type NamespaceExemptionArgs } from "./components/namespace-exemption";

@@ -18,6 +18,11 @@ export interface Cluster {
   version(): Promise<string | undefined>;
   /** Every pod that has not ended. */
   pods(): AsyncIterable<Manifest>;
-  /** The one write: merges into an object's metadata what `change` makes of its present state. */
+  /** Merges into an object's metadata what `change` makes of its present state. */
   amendMetadata(object: ObjectRef, change: (present: Manifest) => object | undefined): Promise<void>;
+  /** False if the object has changed since it was read. */
+  amendStatus(read: Manifest, status: object): Promise<boolean>;
+  create(object: Manifest): Promise<void>;
+  /** Does nothing if the object is not there. */
+  remove(object: ObjectRef): Promise<void>;
 }

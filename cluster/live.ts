@@ -88,9 +88,25 @@ export class LiveCluster implements Cluster {
       const fields = present && change(present);
       if (!fields) return;
       const metadata = { ...fields, resourceVersion: present.metadata.resourceVersion };
-      if (await this.fetch(path, { mergePatch: { metadata } })) return;
+      if (await this.fetch(path, { method: "PATCH", body: { metadata } })) return;
     }
     throw new ClusterError(`${describeObject(ref)} keeps changing`);
+  }
+
+  async amendStatus(read: Manifest, status: object): Promise<boolean> {
+    const body = { metadata: { resourceVersion: read.metadata.resourceVersion }, status };
+    return (await this.fetch(`${await this.pathOf(read)}/status`, { method: "PATCH", body })) !== undefined;
+  }
+
+  async create(object: Manifest): Promise<void> {
+    const path = (await this.pathOf(object))?.replace(/\/[^/]*$/, "");
+    if (!path || !(await this.fetch(path, { method: "POST", body: object })))
+      throw new ClusterError(`${describeObject(object)} exists already, or its kind or namespace does not`);
+  }
+
+  async remove(ref: ObjectRef): Promise<void> {
+    const path = await this.pathOf(ref);
+    if (path) await this.fetch(path, { method: "DELETE" });
   }
 
   private async pathOf({ apiVersion, kind, metadata }: ObjectRef): Promise<string | undefined> {

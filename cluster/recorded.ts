@@ -1,6 +1,8 @@
 import { describeObject, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import { type Cluster, ClusterError } from "./cluster";
 
+const unwritable = (): Promise<never> => Promise.reject(new ClusterError("a record cannot be written to"));
+
 /** A cluster as an earlier update saw it. */
 export class RecordedCluster implements Cluster {
   readonly isLive = false;
@@ -36,7 +38,8 @@ export class RecordedCluster implements Cluster {
     throw new ClusterError("the state has no record of pods");
   }
 
-  async amendMetadata(): Promise<void> {
-    throw new ClusterError("a record cannot be written to");
-  }
+  readonly amendMetadata = unwritable;
+  readonly amendStatus = unwritable;
+  readonly create = unwritable;
+  readonly remove = unwritable;
 }

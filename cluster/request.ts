@@ -17,12 +17,13 @@ export interface Route {
 
 export interface Request {
   readonly accept?: string;
-  /** Makes the request a PATCH. */
-  readonly mergePatch?: object;
+  readonly method?: "PATCH" | "POST" | "DELETE";
+  /** For PATCH, a merge patch. */
+  readonly body?: object;
 }
 
 export interface Answer<T> {
-  /** Undefined for 404, and for a patch that met a conflict. */
+  /** Undefined for 404, and for a write that met a conflict. */
   readonly body?: T;
   /** The server's clock. */
   readonly date?: string;
@@ -43,7 +44,7 @@ export async function request<T>(route: Route, path: string, details: Request = 
         if (error.code !== "ECONNRESET" || retries >= UNASKED_RETRIES) throw error;
       });
       const { status = 503, headers = {}, content = "" } = response ?? {};
-      if (status === 200) return { body: JSON.parse(content) as T, date: headers.date };
+      if (status < 300) return { body: JSON.parse(content) as T, date: headers.date };
       if (status === 404 || status === 409) return { date: headers.date };
 
       const moved = status < 400 && headers.location ? new URL(headers.location, url) : undefined;
@@ -58,25 +59,26 @@ export async function request<T>(route: Route, path: string, details: Request = 
     // The message of an AggregateError, as for a name with two addresses, is empty; that of a SyntaxError quotes the body.
     const { message, code } = error as NodeJS.ErrnoException;
     const cause = error instanceof SyntaxError ? "the answer is not JSON" : message || code;
-    throw new ClusterError(`${details.mergePatch ? "PATCH" : "GET"} ${url.origin}${url.pathname}: ${cause}`);
+    throw new ClusterError(`${details.method ?? "GET"} ${url.origin}${url.pathname}: ${cause}`);
   }
 }
 
 async function send(
   route: Route,
   url: URL,
-  { accept = "application/json", mergePatch }: Request,
+  { accept = "application/json", method, body }: Request,
 ): Promise<{ status?: number; headers: http.IncomingHttpHeaders; content: string }> {
   const options = await route.options();
+  const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
   const settings = {
     ...options,
-    method: mergePatch ? "PATCH" : "GET",
-    headers: { ...options.headers, accept, ...(mergePatch && { "content-type": "application/merge-patch+json" }) },
+    method,
+    headers: { ...options.headers, accept, ...(body && { "content-type": type }) },
     signal: AbortSignal.timeout(TIMEOUT),
   };
   const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
     const outgoing = (url.protocol === "http:" ? http : https).request(url, settings, resolve);
-    outgoing.on("error", reject).end(JSON.stringify(mergePatch));
+    outgoing.on("error", reject).end(JSON.stringify(body));
   });
   return { status: response.statusCode, headers: response.headers, content: await text(response) };
 }

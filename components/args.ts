@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 
 /** One root. With no fields it is generated. */
 export interface AuthorityArgs {
-  /** A root of your own. Without `privateKeyPem` it is trusted, and signs only certificates that you supply. */
+  /** A root of your own. Without `privateKeyPem` it is trusted, and signs only certificates that you supply or cert-manager's issuer makes. */
   readonly certPem?: pulumi.Input<string>;
   /** The key of `certPem`. It is kept as a secret and never enters the cluster. */
   readonly privateKeyPem?: pulumi.Input<string>;
@@ -53,10 +53,25 @@ export interface ServingCertificatesArgs {
   readonly policyValidator?: KeyPairArgs;
 }
 
-/** Renewal by cert-manager, for people who do not run `pulumi up` on a schedule. */
+/** One of cert-manager's issuers. */
+export interface IssuerRefArgs {
+  readonly name: pulumi.Input<string>;
+  /** Default: `Issuer`, which must be in Linkerd's namespace. */
+  readonly kind?: pulumi.Input<string>;
+  /** Default: `cert-manager.io`. An external issuer has its own, such as `awspca.cert-manager.io`. */
+  readonly group?: pulumi.Input<string>;
+}
+
+/** Renewal by cert-manager. Without an issuer of yours, it signs with an intermediate CA that is put into the cluster. */
 export interface CertManagerArgs {
-  /** Puts two intermediate CAs into the cluster, with their keys, for cert-manager to sign with. Default: false. */
+  /** Default: whether an issuer is named. */
   readonly enabled?: boolean;
+  /** Signs the identity issuer, under the signer of `trustAnchors`, which then needs no key. */
+  readonly issuerRef?: IssuerRefArgs;
+  /** Signs the serving certificates, under the signer of `webhookAuthorities`, which then needs no key. */
+  readonly webhookIssuerRef?: IssuerRefArgs;
+  /** How long an update waits for a certificate. Default: 300. */
+  readonly timeoutSeconds?: pulumi.Input<number>;
 }
 
 /** Which Linkerd a component serves. */

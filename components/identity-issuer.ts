@@ -1,16 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Settings } from "../core/args/defaults";
 import { coreRef } from "../core/kubernetes/manifest";
 import * as names from "../core/linkerd/names";
 import { commonNameOf } from "../core/pki/cert-manager";
-import { anchorAlgorithmFault, authorityFault } from "../core/pki/certificate-faults";
-import { faultsOf, issuerProblems } from "../core/pki/supplied";
-import { type Problem, under } from "../core/problems";
-import type { WantedTrust } from "../core/rotation/step";
+import { issuerProblems } from "../core/pki/supplied";
 import type { AuthoritySetArgs, IssuerArgs, IssuingArgs } from "./args";
 import { CertificateAuthorities } from "./certificate-authorities";
 import { fillSecrets } from "./certificates/secrets";
-import type { Need } from "./certificates/source";
+import type { Issuing, Need } from "./certificates/source";
+import { anchorProblems } from "./roots/fitness";
 import { guardRotation } from "./roots/guard";
 import { rootExpiries, rootSetOf } from "./roots/root-set";
 import { handDown, type MeshSettings, parseArgs } from "./scope/args";
@@ -59,7 +56,7 @@ function declareIdentity(scope: Scope, parent: IdentityIssuer, name: string, set
     commonName: commonNameOf(names.rootName(namespace, trustDomain)),
   });
   const anchors = rootSetOf(new CertificateAuthorities(`${name}-anchors`, roots, { parent }));
-  scope.check(async () => anchorProblems(await anchors.checked, settings), ["linkerdVersion"]);
+  scope.check(async () => anchorProblems(scope, await anchors.checked, settings), ["linkerdVersion"]);
   const { annotations, nextStep } = guardRotation(scope, "trustAnchors", anchors, settings);
 
   const labels = {
@@ -71,6 +68,7 @@ function declareIdentity(scope: Scope, parent: IdentityIssuer, name: string, set
   const data = { [names.TRUST_ROOTS_KEY]: anchors.bundlePem };
   scope.target.ownData({ ...ref, metadata: { ...ref.metadata, labels }, data }, { ...at, name: `${name}-trust-roots` });
 
+  const purpose = { version, proxies: names.proxyNames(namespace, trustDomain) };
   const issuer: Need = {
     name: `${name}-issuer`,
     path: "issuer",
@@ -78,21 +76,11 @@ function declareIdentity(scope: Scope, parent: IdentityIssuer, name: string, set
     secret: { name: names.ISSUER_SECRET, ...names.TLS_LAYOUT },
     labels,
     spec: { dnsName: names.issuerName(namespace, trustDomain), isCa: true },
-    judge: (file, signer) => issuerProblems(file, version, signer),
+    purpose,
+    judge: (file, signer) => issuerProblems(file, purpose, signer),
     extraData: { [names.CA_KEY]: anchors.bundlePem },
   };
-  const issued = fillSecrets({ scope, at, settings, signer: anchors.signer, path: "issuer", annotations }, [issuer]);
-
-  const expiries = pulumi.output({ ...rootExpiries("trustAnchors", anchors), ...issued });
-  return { trustAnchorsPem: anchors.bundlePem, expiries, nextStep };
-}
-
-/** What Linkerd asks of a supplied trust anchor, beyond being a CA. */
-function anchorProblems({ roots, signer }: WantedTrust, { version, trustAnchors, certManager }: Settings): Problem[] {
-  return roots.flatMap(({ name, certificate }) => {
-    if (!certificate || !trustAnchors.authorities[name]?.certPem) return [];
-    const casBelow = name === signer.name && certManager.enabled ? 2 : 1;
-    const faults = [anchorAlgorithmFault(certificate, version), authorityFault(certificate, casBelow)];
-    return under(`trustAnchors.authorities.${name}`, faultsOf(certificate, faults));
-  });
+  const issuing: Issuing = { scope, at, settings, signer: anchors.signer, path: "issuer", annotations };
+  const { expiries, advice } = fillSecrets(issuing, [issuer], rootExpiries("trustAnchors", anchors));
+  return { trustAnchorsPem: anchors.bundlePem, expiries, nextStep: nextStep(advice) };
 }

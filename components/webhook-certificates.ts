@@ -10,6 +10,7 @@ import type { AuthoritySetArgs, IssuingArgs, ServingCertificatesArgs } from "./a
 import { CertificateAuthorities } from "./certificate-authorities";
 import { fillSecrets } from "./certificates/secrets";
 import type { Need } from "./certificates/source";
+import { webhookRootProblems } from "./roots/fitness";
 import { guardRotation } from "./roots/guard";
 import { rootExpiries, rootSetOf } from "./roots/root-set";
 import { handDown, type MeshSettings, parseArgs } from "./scope/args";
@@ -56,6 +57,7 @@ function declareServing(scope: Scope, parent: WebhookCertificates, name: string,
 
   const roots = handDown(scope, { ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) });
   const authorities = rootSetOf(new CertificateAuthorities(`${name}-authorities`, roots, { parent }));
+  scope.check(async () => webhookRootProblems(await authorities.checked, settings), ["linkerdVersion"]);
   const { annotations, nextStep } = guardRotation(scope, "webhookAuthorities", authorities, settings);
   const inherited = scope.passed.then(async () =>
     (await inheritedCertificates(await scope.target.cluster(), settings)).map(({ pem }) => pem),
@@ -69,7 +71,8 @@ function declareServing(scope: Scope, parent: WebhookCertificates, name: string,
     secret: secretOf(webhook, version),
     labels: { ...settings.commonLabels, ...labelsOf(webhook, version, namespace) },
     spec: { dnsName: dnsName(webhook, namespace), isCa: false },
-    judge: (file, signer) => servingProblems(file, dnsName(webhook, namespace), signer),
+    purpose: { version },
+    judge: (file, signer) => servingProblems(file, dnsName(webhook, namespace), signer, { version }),
   }));
   const after = adopt ? handOver(scope, { name, parent }, webhooks, caBundlePem) : undefined;
   const issuing = {
@@ -80,13 +83,14 @@ function declareServing(scope: Scope, parent: WebhookCertificates, name: string,
     annotations,
     after,
   };
-  const issued = fillSecrets({ ...issuing, path: "webhookCertificates" }, needs);
+  const ends = rootExpiries("webhookAuthorities", authorities);
+  const { expiries, advice } = fillSecrets({ ...issuing, path: "webhookCertificates" }, needs, ends);
 
   return {
     caBundlePem,
-    expiries: pulumi.output({ ...rootExpiries("webhookAuthorities", authorities), ...issued }),
+    expiries,
     nextStep: pulumi
-      .all([nextStep, inherited])
+      .all([nextStep(advice), inherited])
       .apply(([step, old]) => (old.length > 0 ? `${step} ${DROP_INHERITED}` : step)),
   };
 }

@@ -5,7 +5,7 @@ import type { Toolchain } from "./toolchain";
 import { CLUSTER_PROGRAMS } from "./toolchain/packages";
 
 /** Settings that could lead a program to the user's own cluster or account, or away from loopback. */
-const INHERITED_NEVER = /^(KUBE|PULUMI_|HELM_|ETCD|TF_)|^(https?|all|no|ftp|grpc)_proxy$/i;
+const INHERITED_NEVER = /^(KUBE|PULUMI_|HELM_|ETCD|TF_|VAULT_)|^(https?|all|no|ftp|grpc)_proxy$/i;
 
 export function withoutUserSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_NEVER.test(name)));

@@ -1,41 +1,61 @@
 import * as pulumi from "@pulumi/pulumi";
+import { coreRef } from "../../core/kubernetes/manifest";
 import { CA_KEY, TLS_LAYOUT } from "../../core/linkerd/names";
 import * as managed from "../../core/pki/cert-manager";
 import { hoursBetween } from "../../core/pki/lifetimes";
 import { when } from "../../core/problems";
 import { generatedPair, requireSigning } from "./generated";
+import { follow, requireIssuer } from "./managed";
 import { type CertificateSource, declareSecret, type Issuing } from "./source";
 
-/** Certificates that cert-manager issues and renews. */
+/** Certificates that cert-manager issues and renews: with the user's issuer, or else with an intermediate of ours. */
 export function certManager(issuing: Issuing): CertificateSource {
-  const { scope, at, settings, signer, path } = issuing;
+  const { scope, at, settings, signer, path, annotations } = issuing;
   const name = path === "issuer" ? managed.IDENTITY_INTERMEDIATE : managed.WEBHOOK_INTERMEDIATE;
+  const arg = path === "issuer" ? "issuerRef" : "webhookIssuerRef";
+  const theirs = settings.certManager[arg];
   let ready: pulumi.Resource[] | undefined;
   return {
     serves: () => settings.certManager.enabled,
     fill(need) {
-      requireSigning(issuing, need);
-      ready ??= delegate(issuing, name);
-      const secret = { name: need.secret.name, namespace: settings.namespace };
-      const certificate = managed.managedCertificate(secret, need.spec, settings[path], { name, root: signer.name });
-      scope.target.own(certificate, { ...at, name: need.name, dependsOn: [...ready, ...declareSecret(issuing, need)] });
-      return undefined;
+      requireCertManager(issuing);
+      if (!theirs) requireSigning(issuing, need);
+      ready ??= theirs ? [] : delegate(issuing, name);
+      const secret = coreRef("Secret", need.secret.name, settings.namespace);
+      const issuer = { ref: theirs ?? { kind: "Issuer", name }, root: signer.name };
+      const certificate = managed.managedCertificate(secret.metadata, need.spec, settings[path], issuer);
+      if (theirs) requireIssuer(issuing, certificate, theirs, `certManager.${arg}`);
+
+      const followed = follow(issuing, need, certificate, theirs && `certManager.${arg}`);
+      const dependsOn = [...ready, ...declareSecret(issuing, need)];
+      const owned = scope.target.own(certificate, { ...at, name: need.name, dependsOn, hooks: followed.hooks });
+      const { filled, checked } = followed.after(owned);
+      // Whatever depends on the component waits for this resource, and so for the check.
+      if (theirs)
+        scope.target.record(secret, annotations, {
+          name: `${need.name}-checked`,
+          parent: at.parent,
+          dependsOn: checked,
+        });
+      return filled;
     },
   };
+}
+
+function requireCertManager({ scope }: Issuing): void {
+  scope.checkCluster(async (cluster) =>
+    when(
+      !scope.awaitsDependencies && !(await cluster.serves(managed.CERT_MANAGER_API, "Certificate")),
+      "certManager",
+      "the cluster has no cert-manager: install it first, and if this stack does, name it in dependsOn",
+    ),
+  );
 }
 
 /** An intermediate CA in the cluster for cert-manager to sign with, so that the root's key stays outside. */
 function delegate(issuing: Issuing, secretName: string): pulumi.Resource[] {
   const { scope, at, signer } = issuing;
   const { namespace } = issuing.settings;
-  scope.checkCluster(async (cluster) => {
-    const missing = !scope.awaitsDependencies && !(await cluster.serves(managed.CERT_MANAGER_API, "Certificate"));
-    return when(
-      missing,
-      "certManager",
-      "the cluster has no cert-manager: install it first, and if this stack does, name it in dependsOn",
-    );
-  });
 
   // As long as the root's whole life: it then needs no update of its own, and the root ends the chain anyway.
   const lifetime = signer.checked.then(({ certificate }) => ({

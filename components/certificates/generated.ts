@@ -6,11 +6,11 @@ import { cappedLifetime, hoursBetween, type Lifetime } from "../../core/pki/life
 import { signingProblems } from "../../core/pki/supplied";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { under } from "../../core/problems";
-import { withSdkSettings } from "../../core/sdk-internals";
 import { describeDuration, HOUR } from "../../core/time";
 import { NAMING_ARGS, P256 } from "../roots/root";
+import { expiryOf } from "../roots/root-set";
 import { created, leftOutProblems } from "../scope/inputs";
-import { onRealEngine } from "../scope/provider";
+import { unprotectedIf } from "../scope/hooks";
 import type { Scope } from "../scope/scope";
 import { type CertificateSource, declareSecret, type Issuing, type KeyPair, type Need } from "./source";
 
@@ -22,16 +22,16 @@ export function generated(issuing: Issuing): CertificateSource {
       requireSigning(issuing, need);
       const pair = generatedPair(issuing, need.name, need.spec, (lifetime ??= lifetimeUnder(issuing)));
       declareSecret(issuing, need, pair);
-      return pair.certPem;
+      return { expiry: expiryOf(pair.certPem) };
     },
   };
 }
 
 /** Refuses a supplied root that may not sign for this name. */
-export function requireSigning({ scope, signer }: Issuing, { path, spec }: Need): void {
+export function requireSigning({ scope, signer }: Issuing, { path, spec, purpose }: Need): void {
   scope.check(async () => {
     const { certificate } = await signer.checked;
-    return certificate && !signer.generated ? under(path, signingProblems(certificate, spec.dnsName)) : [];
+    return certificate && !signer.generated ? under(path, signingProblems(certificate, spec.dnsName, purpose)) : [];
   }, NAMING_ARGS);
 }
 
@@ -52,11 +52,13 @@ async function lifetimeUnder({ scope, signer, settings, path }: Issuing): Promis
 }
 
 export function generatedPair(
-  { scope, at: { parent }, signer, path }: Issuing,
+  issuing: Issuing,
   name: string,
   { dnsName, isCa }: CertificateSpec,
   lifetime: Promise<Lifetime>,
 ): KeyPair {
+  const { scope, signer, path } = issuing;
+  const { parent } = issuing.at;
   // Named for the signer, so that a rotation brings new keys: it must also end the use of a leaked issuer key.
   const prefix = `${name}-${signer.name}`;
   const key = new tls.PrivateKey(`${prefix}-key`, P256, { parent });
@@ -66,14 +68,17 @@ export function generatedPair(
       [`${path}.validityHours`, `${path}.${field}`],
       lifetime.then((all) => all[field]),
     );
+  const isRenewing = renewalOf(scope, `${prefix}-cert`, lifetime);
+  const transforms = unprotectedIf(isRenewing);
+  const unit = signer.generated ? undefined : distinguishing(issuing, `${prefix}-request`, dnsName, isRenewing);
   const request = new tls.CertRequest(
     `${prefix}-request`,
     {
       privateKeyPem: key.privateKeyPemPkcs8,
-      subject: { commonName: named(commonNameOf(dnsName)) },
+      subject: { commonName: named(commonNameOf(dnsName)), organizationalUnit: unit },
       dnsNames: [named(dnsName)],
     },
-    { parent },
+    { parent, transforms: unit && transforms },
   );
   scope.check(() => leftOutProblems(`${prefix}-request`, request.certRequestPem));
   const { certPem } = new tls.LocallySignedCert(
@@ -88,10 +93,7 @@ export function generatedPair(
       validityPeriodHours: hours("validityHours"),
       earlyRenewalHours: hours("earlyRenewalHours"),
     },
-    {
-      parent,
-      transforms: onRealEngine() ? [withSdkSettings(renewable(scope, `${prefix}-cert`, lifetime))] : undefined,
-    },
+    { parent, transforms },
   );
   return {
     certPem: normalised(created(`${prefix}-cert`, scope.after(certPem))),
@@ -99,18 +101,29 @@ export function generatedPair(
   };
 }
 
-/** A renewal is a replacement, which `protect` would forbid. So it is lifted, for the update in which one is due. */
-function renewable(scope: Scope, name: string, lifetime: Promise<Lifetime>): pulumi.ResourceTransform {
-  return async ({ props, opts }) => {
-    const [{ own }, { validityHours, earlyRenewalHours }] = await Promise.all([scope.history, lifetime]);
-    const last = own.find(({ suffix }) => scope.name + suffix === name)?.outputs;
-    if (!last) return undefined;
-    // An hour early, since the provider looks at the clock after we do.
-    const isDue = hoursBetween(new Date(), new Date(last.validityEndTime as string)) < earlyRenewalHours + 1;
-    return isDue || last.validityPeriodHours !== validityHours
-      ? { props, opts: { ...opts, protect: false } }
-      : undefined;
-  };
+/** Whether this update reissues a certificate that the stack has. */
+async function renewalOf(scope: Scope, name: string, lifetime: Promise<Lifetime>): Promise<boolean> {
+  const [last, { validityHours, earlyRenewalHours }] = await Promise.all([scope.recorded(name), lifetime]);
+  if (!last) return false;
+  // An hour early, since the provider looks at the clock after we do.
+  const isDue = hoursBetween(new Date(), new Date(last.validityEndTime as string)) < earlyRenewalHours + 1;
+  return isDue || last.validityPeriodHours !== validityHours;
+}
+
+/**
+ * A unit for a certificate that would have its root's very subject, which some verifiers take for self-signed. One that
+ * is deployed without it stays so until it renews.
+ */
+async function distinguishing(
+  { scope, signer }: Issuing,
+  request: string,
+  dnsName: string,
+  isRenewing: Promise<boolean>,
+): Promise<string> {
+  const [{ certificate }, last] = await Promise.all([signer.checked, scope.recorded(request)]);
+  const had = (last?.subject as { organizationalUnit?: string } | undefined)?.organizationalUnit;
+  const isNeeded = certificate?.subject === `CN=${commonNameOf(dnsName)}` && (!last || (await isRenewing));
+  return (had || (isNeeded ? "issuer" : undefined)) as string;
 }
 
 export function normalised(pem: pulumi.Output<string>): pulumi.Output<string> {

@@ -4,7 +4,8 @@ import type { Pair } from "../../core/args/defaults";
 import { coreRef } from "../../core/kubernetes/manifest";
 import type { SecretLayout } from "../../core/linkerd/names";
 import type { CertificateSpec } from "../../core/pki/cert-manager";
-import { Certificate } from "../../core/pki/x509";
+import type { Purpose } from "../../core/pki/chain-faults";
+import type { Certificate } from "../../core/pki/x509";
 import type { Problem } from "../../core/problems";
 import type { DeclaredRoot } from "../roots/root";
 import type { MeshSettings } from "../scope/args";
@@ -43,14 +44,25 @@ export interface Need extends SecretSpec {
   readonly path: string;
   readonly given?: Pair<pulumi.Input<string>>;
   readonly spec: CertificateSpec;
+  readonly purpose: Purpose;
   /** What Linkerd would refuse in a certificate from elsewhere. */
   judge(file: readonly Certificate[], signer?: Certificate): Problem[];
 }
 
+/** The args that `judge` goes by. */
+export const JUDGED_BY = ["namespace", "trustDomain", "linkerdVersion"];
+
+export interface Filled {
+  /** In RFC 3339. Undefined where the stack does not get to see the certificate. */
+  readonly expiry: pulumi.Output<string | undefined>;
+  /** What the user must do for it. */
+  readonly advice?: pulumi.Output<string | undefined>;
+}
+
 export interface CertificateSource {
   serves(need: Need): boolean;
-  /** Declares the Secret and whatever fills it. Returns the certificate, if the stack gets to see it. */
-  fill(need: Need): pulumi.Output<string> | undefined;
+  /** Declares the Secret and whatever fills it. */
+  fill(need: Need): Filled;
 }
 
 /** Without a pair, the Secret is left for another controller to fill. */

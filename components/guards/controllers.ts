@@ -1,11 +1,13 @@
 /** Other controllers that write one of our Secrets or ConfigMaps, or would take it with them. */
+import type * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../../cluster/cluster";
-import { describeObject, isSameObject, type ObjectRef } from "../../core/kubernetes/manifest";
-import { CERT_MANAGER_API } from "../../core/pki/cert-manager";
+import { describeObject, isSameObject, type Manifest, type ObjectRef } from "../../core/kubernetes/manifest";
+import { CERT_MANAGER_API, progressOf, requestOf } from "../../core/pki/cert-manager";
 import { type Problem, when } from "../../core/problems";
-import { Scope } from "../scope/scope";
-import { objectOf } from "../scope/state";
-import { bearsMark } from "../targets/cluster/adoption";
+import { beforeChange } from "../scope/hooks";
+import type { Scope } from "../scope/scope";
+import { objectOf, READ_FROM_STATE } from "../scope/state";
+import { bearsMark, whenLive } from "../targets/cluster/adoption";
 
 const CERTIFICATE_ANNOTATION = "cert-manager.io/certificate-name";
 
@@ -31,22 +33,57 @@ export async function controllerProblems(
   if (!rival) return [];
 
   const path = describeObject(live);
+  const group = rival.apiVersion.split("/")[0];
+  const { revision } = progressOf(rival);
+  const commands = [
+    `kubectl -n ${namespace} delete ${rival.kind.toLowerCase()}.${group} ${rival.metadata.name} --cascade=orphan`,
+    // Left behind, it would stand in the way of a later Certificate of the same name.
+    ...(revision > 0
+      ? [
+          `kubectl -n ${namespace} delete certificaterequest ${requestOf(rival, revision).metadata.name} --ignore-not-found`,
+        ]
+      : []),
+  ];
+  const fix = `this keeps the ${live.kind}:\n${commands.join("\n")}`;
   const recorded = (await scope.history).own.flatMap(objectOf);
   if (recorded.some((one) => isSameObject(one, rival))) {
-    const release = `kubectl -n ${namespace} patch ${live.kind.toLowerCase()} ${name} -p '{"metadata":{"ownerReferences":null}}'`;
-    const message = `would be deleted along with ${describeObject(rival)}, which owns it. First run:\n${release}`;
-    return when(
-      owners.some((owner) => owner.kind === rival.kind),
-      path,
-      message,
-    );
+    const isOwned = owners.some((owner) => owner.kind === rival.kind);
+    return [
+      ...when(
+        isOwned,
+        path,
+        `would be deleted along with ${describeObject(rival)}, which owns it. Delete that first; ${fix}`,
+      ),
+      ...when(
+        !cluster.isLive,
+        path,
+        `can be taken back from cert-manager only in the live cluster. Unset ${READ_FROM_STATE}.`,
+      ),
+    ];
   }
-  const group = rival.apiVersion.split("/")[0];
-  const message =
-    `is still written by ${describeObject(rival)} (${group}), and the two would overwrite each other. ` +
-    `Stop that first; this keeps the ${live.kind}:\n` +
-    `kubectl -n ${namespace} delete ${rival.kind.toLowerCase()}.${group} ${rival.metadata.name} --cascade=orphan`;
+  const message = `is still written by ${describeObject(rival)} (${group}), and the two would overwrite each other. Stop that first; ${fix}`;
   if (!(await bearsMark(scope, live))) return [{ path, message }];
   scope.warn(`${path} ${message}`);
   return [];
+}
+
+const TAKEN_BACK_ANNOTATION = "linkerd.meshwright.io/taken-back";
+
+/**
+ * Options for the patch that fills a Secret. Pulumi deletes a Certificate last, and until then cert-manager would put
+ * its own certificate back over ours. The annotation makes the patch apply again after a switch that was left half done.
+ */
+export function takingBackFromCertManager(scope: Scope, name: string, secret: ObjectRef): pulumi.CustomResourceOptions {
+  const certificate = { apiVersion: CERT_MANAGER_API, kind: "Certificate", metadata: secret.metadata };
+  const former = async (): Promise<Manifest | undefined> =>
+    (await scope.history).own.flatMap(objectOf).find((one) => isSameObject(one, certificate));
+  const marking = whenLive(scope, secret, async ({ metadata }) => {
+    const mark = (await former())?.metadata.uid ?? metadata.annotations?.[TAKEN_BACK_ANNOTATION];
+    return mark ? { annotations: { [TAKEN_BACK_ANNOTATION]: String(mark) } } : undefined;
+  });
+  const stopRenewal = async (): Promise<void> => {
+    const cluster = await scope.target.cluster();
+    if (cluster?.isLive && (await former())) await cluster.remove(certificate);
+  };
+  return { transforms: [marking], hooks: beforeChange(stopRenewal) };
 }

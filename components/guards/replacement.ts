@@ -5,13 +5,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, isSameObject, type ObjectRef } from "../../core/kubernetes/manifest";
 import { quote, refuse, when } from "../../core/problems";
-import { withSdkSettings } from "../../core/sdk-internals";
+import { hookOf } from "../scope/hooks";
 import { peek } from "../scope/inputs";
 import { onRealEngine } from "../scope/provider";
 import { Scope } from "../scope/scope";
 import { objectOf, ownedObjectOf, type Recorded } from "../scope/state";
-
-let hooksMade = 0;
 
 /** Hooks that stop a creation for which `fault` gives a reason, in previews too. Mocks have no hooks. */
 export function refusingCreation(
@@ -23,9 +21,7 @@ export function refusingCreation(
     const message = await fault(resource);
     refuse(scope.subject, when(message, resource.name, message!));
   };
-  return {
-    beforeCreate: [new pulumi.ResourceHook(`linkerd-guard-${++hooksMade}`, withSdkSettings(judge), { onDryRun: true })],
-  };
+  return { beforeCreate: [hookOf(judge, true)] };
 }
 
 /** For a root's parts and the stack's mark. */

@@ -13,7 +13,7 @@ import type { RootSet } from "./root-set";
 export interface Guarded {
   /** The record for the Secrets. */
   readonly annotations: Record<string, pulumi.Output<string>>;
-  readonly nextStep: pulumi.Output<string>;
+  nextStep(advice: pulumi.Output<string[]>): pulumi.Output<string>;
 }
 
 const SURVEYS = { trustAnchors: surveyTrustAnchors, webhookAuthorities: surveyWebhookAuthorities };
@@ -38,8 +38,11 @@ export function guardRotation(scope: Scope, kind: TrustKind, set: RootSet, setti
     set.bundlePem.apply(async () => value(await verdict));
   return {
     annotations: { [HAVE_SIGNED_ANNOTATION]: settled(({ haveSigned }) => haveSigned.join()) },
-    nextStep: settled(({ wanted, haveSigned }) =>
-      nextStep(kind, wanted.signer.name, outlookOf(wanted, haveSigned, new Date())),
-    ),
+    nextStep: (advice) =>
+      advice.apply((lines) =>
+        settled(({ wanted, haveSigned }) =>
+          nextStep(kind, wanted.signer.name, outlookOf(wanted, haveSigned, new Date()), lines),
+        ),
+      ),
   };
 }

@@ -134,13 +134,17 @@ function supply(site: Site, name: string, args: AuthorityArgs): Source {
     certificate: certificates?.[0],
     problems: [...problems, ...(certificates ? rootProblems(certificates) : [])],
   }));
-  // A faulty root is never pinned: it waits for the gate, which then rejects.
-  const sound = pulumi.output(read.then(({ problems }) => (problems.length > 0 ? scope.after("") : undefined)));
+  const isNew = scope.history.then(
+    ({ all, isUnread }) => !isUnread && !all.some((one) => one.name.endsWith(`-${name}-pin`)),
+  );
+  // A new or faulty root waits for the gate, so that a refused one does not take the name.
+  const waits = Promise.all([read, isNew]).then(([{ problems }, fresh]) => fresh || problems.length > 0);
+  const sound = pulumi.output(waits.then((isWaiting) => (isWaiting ? scope.after("") : undefined)));
   const certPem = pulumi.unsecret(pulumi.all([args.certPem!, sound]).apply(([pem]) => readCertificates(pem)[0].pem));
   const pinned = pin(site, name, certPem);
 
   const checked = read.then(async ({ certificate, problems }) => {
-    const before = problems.length === 0 && certificate && (await peek(pinned));
+    const before = !(await waits) && certificate && (await peek(pinned));
     const old = before && before !== certificate.pem ? readCertificates(before)[0] : undefined;
     const fix = old && new Date() > old.notAfter ? REPLACE_EXPIRED : ROTATE;
     return {

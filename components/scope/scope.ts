@@ -54,7 +54,7 @@ export class Scope {
     this.awaitsDependencies = pulumi.runtime.isDryRun() && [opts.dependsOn ?? []].flat().length > 0;
     this.history = historyOf(owner).catch((error: Error) => {
       this.warn(`The stack's state cannot be read (${error.message}), so renames and removals are not checked.`);
-      return { all: [], own: [] };
+      return { all: [], own: [], isUnread: true };
     });
     this.gate = new Gate(subject, (message) => this.marks.redacted(message));
     const collection = collectionFor(owner);
@@ -108,6 +108,11 @@ export class Scope {
   after<T>(value: pulumi.Input<T>): pulumi.Output<T> {
     const verdict = this.passed.then(() => (this.gate.isVoid ? pulumi.unknown : true));
     return pulumi.all([value, verdict]).apply(([passed]) => passed as T);
+  }
+
+  /** What the state has of the child of this name. */
+  async recorded(name: string): Promise<Record<string, unknown> | undefined> {
+    return (await this.history).own.find(({ suffix }) => this.name + suffix === name)?.outputs;
   }
 
   /** Notes something that this preview does not know, for the one warning about all such things. */

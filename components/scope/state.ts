@@ -27,6 +27,8 @@ export interface RecordedChild extends Recorded {
 /** The state as one component sees it. */
 export interface History {
   readonly all: readonly Recorded[];
+  /** The state could not be read, so nothing can be concluded from what is missing here. */
+  readonly isUnread?: boolean;
   readonly self?: Recorded;
   /** What stood below it, under its name or an alias. */
   readonly own: readonly RecordedChild[];

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../../cluster/cluster";
 import type { Settings } from "../../core/args/defaults";
-import type { Manifest } from "../../core/kubernetes/manifest";
+import type { Manifest, ObjectRef } from "../../core/kubernetes/manifest";
 import type { ChartSource } from "../../core/linkerd/chart-source";
 import type { Bundles } from "../../core/linkerd/chart-values";
 import type { DataObject, ObjectSpec } from "./objects";
@@ -45,6 +45,8 @@ export interface Target {
   madeNamespace(live: Manifest): Promise<boolean>;
   /** Some fields of an object that the stack may not own. */
   patch(fields: ObjectSpec, at: Placement): pulumi.Resource[];
+  /** Puts a record for later checks on an object that another controller fills. */
+  record(object: ObjectRef, annotations: Record<string, pulumi.Input<string>>, at: Placement): void;
   /** Refuses a provider under which patches would not work. */
   requirePatches(): void;
   installCharts(charts: Charts, at: Placement): void;

@@ -8,6 +8,7 @@ import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LA
 import type { VersionJump } from "../linkerd/upgrade";
 import { type LinkerdVersion, linkerdVersion, parseVersion } from "../linkerd/version";
 import { exclusionsOf, type WebhookContext, type WebhooksSettings } from "../linkerd/webhooks";
+import { CERT_MANAGER_GROUP, type IssuerRef } from "../pki/cert-manager";
 import { type Lifetime, lifetimeOf } from "../pki/lifetimes";
 
 export const DEFAULT_ROOT = "initial";
@@ -41,6 +42,14 @@ export interface ControlPlaneSettings extends ChartSettings {
   readonly allowJump?: VersionJump;
 }
 
+/** It names issuers only while it is enabled. */
+export interface CertManagerSettings<Ref = IssuerRef> {
+  readonly enabled: boolean;
+  readonly issuerRef?: Ref;
+  readonly webhookIssuerRef?: Ref;
+  readonly timeoutSeconds: number;
+}
+
 /** `Mesh`'s args, parsed. The other components' args are parts of them. */
 export interface Settings<Pem = unknown> extends WebhookContext {
   readonly linkerdVersion: string;
@@ -57,7 +66,7 @@ export interface Settings<Pem = unknown> extends WebhookContext {
   readonly controlPlane: ControlPlaneSettings;
   /** The chart value of that name, for the objects that we make in the chart's place. */
   readonly commonLabels: Record<string, string>;
-  readonly certManager: { readonly enabled: boolean };
+  readonly certManager: CertManagerSettings;
   readonly propagationSeconds: number;
   readonly adopt: boolean;
 }
@@ -68,7 +77,9 @@ export type Given<Pem = unknown> = {
     ? GivenRoots
     : Settings[Key] extends string[]
       ? string[]
-      : Partial<Settings<Pem>[Key]>;
+      : Key extends "certManager"
+        ? Partial<CertManagerSettings<Partial<IssuerRef>>>
+        : Partial<Settings<Pem>[Key]>;
 };
 
 export function withDefaultRoot<Pem>({ authorities, signer, abandon = [] }: GivenRoots = {}): RootSettings<Pem> {
@@ -102,10 +113,19 @@ export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
     exemption: given.exemption ?? {},
     controlPlane: { ...controlPlane, enabled, values, retainCrds },
     commonLabels: isRecord(values.commonLabels) ? (values.commonLabels as Record<string, string>) : {},
-    certManager: { enabled: given.certManager?.enabled ?? false },
+    certManager: certManagerOf(given.certManager),
     propagationSeconds: given.propagationSeconds ?? DEFAULT_PROPAGATION_SECONDS,
     adopt: given.adopt ?? false,
   };
+}
+
+function certManagerOf(given: Given["certManager"] = {}): CertManagerSettings {
+  const { issuerRef, webhookIssuerRef, enabled = !!(issuerRef ?? webhookIssuerRef), timeoutSeconds = 300 } = given;
+  const whole = (ref?: Partial<IssuerRef>): IssuerRef | undefined =>
+    enabled && ref
+      ? { name: ref.name!, kind: ref.kind ?? "Issuer", group: ref.group ?? CERT_MANAGER_GROUP }
+      : undefined;
+  return { enabled, timeoutSeconds, issuerRef: whole(issuerRef), webhookIssuerRef: whole(webhookIssuerRef) };
 }
 
 /** Before 2.12 only the label keeps the injector out of kube-system. Where we do not set it, exclude it by name. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { type WebhookId, WEBHOOKS } from "../linkerd/catalogue";
 import { parseVersion, VERSION_ADVICE } from "../linkerd/version";
 import { FailurePolicy } from "../linkerd/webhooks";
+import { CERT_MANAGER_GROUP } from "../pki/cert-manager";
 import { lifetimeProblems } from "../pki/lifetimes";
 import { readPrivateKey, tryPem } from "../pki/pem";
 import { readCertificates } from "../pki/x509";
@@ -70,7 +71,7 @@ export function authoritySetProblems({ authorities, signer }: GivenRoots): Probl
 }
 
 const authoritySet = withRules(z.strictObject(authoritySetFields), authoritySetProblems);
-const lifetime = { validityHours: hours.optional(), earlyRenewalHours: z.int().min(0).optional() };
+export const lifetime = { validityHours: hours.optional(), earlyRenewalHours: z.int().min(0).optional() };
 
 const issuer = withRules(z.strictObject({ ...lifetime, ...optionalKeyPair }), (given) => {
   if (!given.certPem && !given.privateKeyPem) return lifetimeProblems(given, "issuer");
@@ -147,6 +148,20 @@ export const chartFields = {
   allowJump: z.strictObject({ from: version, to: version }).optional(),
 };
 
+const issuerRef = withRules(
+  z.strictObject({
+    name: pattern(DNS_NAME, "use the issuer's name alone, in lower case"),
+    kind: pattern("[A-Za-z0-9]+", "use a kind such as ClusterIssuer").optional(),
+    group: pattern(DNS_NAME, "use an API group with no version, such as awspca.cert-manager.io").optional(),
+  }),
+  ({ kind = "Issuer", group = CERT_MANAGER_GROUP }) =>
+    when(
+      group === CERT_MANAGER_GROUP && !/^(Cluster)?Issuer$/.test(kind),
+      "kind",
+      `${quote(kind)} is not one of cert-manager's own: use Issuer or ClusterIssuer, or give the external issuer's group`,
+    ),
+);
+
 /** `Mesh`'s fields. The other components take theirs from here, under the same names. */
 export const meshFields = z.strictObject({
   namespace: withRules(dnsLabel, (name) =>
@@ -170,7 +185,14 @@ export const meshFields = z.strictObject({
   exemptNamespaces: z.array(dnsLabel).optional(),
   exemption: z.strictObject(exemptionFields).optional(),
   controlPlane: z.strictObject({ enabled: flag, ...chartFields }).optional(),
-  certManager: z.strictObject({ enabled: flag }).optional(),
+  certManager: z
+    .strictObject({
+      enabled: flag,
+      issuerRef: issuerRef.optional(),
+      webhookIssuerRef: issuerRef.optional(),
+      timeoutSeconds: z.int().min(1).max(86_400).optional(),
+    })
+    .optional(),
   propagationSeconds: z.int().min(0).max(86_400).optional(),
   adopt: flag,
 });

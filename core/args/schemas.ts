@@ -6,6 +6,7 @@ import { chartValueProblems, chartWebhookProblems } from "../linkerd/chart-value
 import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, rootName } from "../linkerd/names";
 import type { LinkerdVersion } from "../linkerd/version";
 import { webhooksOf } from "../linkerd/webhooks";
+import { lifetimeProblems } from "../pki/lifetimes";
 import { type Problem, under, when } from "../problems";
 import {
   type Given,
@@ -18,12 +19,29 @@ import {
 import * as fields from "./fields";
 import { meshFields, withRules } from "./fields";
 
-function signerProblems(path: string, { authorities, signer }: RootSettings, issues: string | undefined): Problem[] {
+/** `issued` names the certificates that are not supplied, and `ref` the arg for an issuer of the user's. */
+function signerProblems(
+  path: string,
+  { authorities, signer }: RootSettings,
+  issued: string | undefined,
+  { certManager }: Settings,
+  ref: "issuerRef" | "webhookIssuerRef",
+): Problem[] {
   const root = authorities[signer];
+  if (!root) return [];
+  if (certManager[ref]) {
+    const fix = `Add its root to ${path}.authorities as a certPem, and make that the signer.`;
+    return when(
+      !root.certPem,
+      `certManager.${ref}`,
+      `cannot sign under "${signer}", which is a generated root. ${fix}`,
+    );
+  }
+  const instead = certManager.enabled ? "" : `, or supply ${issued}`;
   return when(
-    issues && root?.certPem && !root.privateKeyPem,
+    issued && root.certPem && !root.privateKeyPem,
     `${path}.authorities.${signer}.privateKeyPem`,
-    `is required, since this root is the signer: give its key, or supply ${issues}`,
+    `is required, since this root is the signer: give its key${instead}, or name the issuer that holds it in certManager.${ref}`,
   );
 }
 
@@ -40,9 +58,11 @@ function suppliedProblems(path: string, supplied: unknown, roots: RootSettings, 
   ];
 }
 
-function identityProblems({ trustAnchors, issuer, certManager }: Settings): Problem[] {
+function identityProblems(settings: Settings): Problem[] {
+  const { trustAnchors, issuer, certManager } = settings;
+  const issued = issuer.certPem ? undefined : "issuer.certPem and its key";
   return [
-    ...signerProblems("trustAnchors", trustAnchors, issuer.certPem ? undefined : "issuer.certPem and its key"),
+    ...signerProblems("trustAnchors", trustAnchors, issued, settings, "issuerRef"),
     ...suppliedProblems("issuer", issuer.certPem, trustAnchors, certManager.enabled),
   ];
 }
@@ -53,11 +73,12 @@ function absentWebhookProblems(version: LinkerdVersion, given: Partial<Record<We
   return absent.flatMap(({ id }) => when(given[id], id, `Linkerd ${version.text} has no such webhook: remove it`));
 }
 
-function servingProblems({ version, webhookAuthorities, webhookCertificates, certManager }: Settings): Problem[] {
+function servingProblems(settings: Settings): Problem[] {
+  const { version, webhookAuthorities, webhookCertificates, certManager } = settings;
   const webhooks = webhooksOf(version);
   const generated = webhooks.filter(({ id }) => !webhookCertificates[id]).map(({ id }) => `webhookCertificates.${id}`);
   return [
-    ...signerProblems("webhookAuthorities", webhookAuthorities, generated.join(", ")),
+    ...signerProblems("webhookAuthorities", webhookAuthorities, generated.join(", "), settings, "webhookIssuerRef"),
     ...under("webhookCertificates", absentWebhookProblems(version, webhookCertificates)),
     ...webhooks.flatMap(({ id }) =>
       suppliedProblems(`webhookCertificates.${id}`, webhookCertificates[id], webhookAuthorities, certManager.enabled),
@@ -127,6 +148,11 @@ export const GRAMMARS = {
   IdentityIssuer: partOfMesh(
     meshFields.pick({ ...issuing, trustDomain: true, trustAnchors: true, issuer: true }),
     identityProblems,
+  ),
+  IssuerRequest: partOfMesh(
+    meshFields.pick({ namespace: true, trustDomain: true }).extend(fields.lifetime),
+    ({ issuer }) => lifetimeProblems(issuer, "issuer"),
+    ({ namespace, trustDomain, ...issuer }) => ({ namespace, trustDomain, issuer }),
   ),
   WebhookCertificates: partOfMesh(
     meshFields.pick({ ...issuing, webhookAuthorities: true, webhookCertificates: true }),

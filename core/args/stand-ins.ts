@@ -13,7 +13,7 @@ export const PLACEHOLDER = "not-known-yet";
 const MANIFEST = "(manifests|resources)\\.\\d+\\.";
 const COPIED = RegExp(`^(images\\.\\d+\\.(newName|newTag|digest)$|labels\\.\\d+\\.pairs\\.|${MANIFEST})`);
 const LABEL_MAP = RegExp(`^${MANIFEST}metadata\\.(labels|annotations)$`);
-const NAME = /^(namespace|trustDomain|commonName|namePrefix|nameSuffix)$/;
+const NAME = /^(namespace|trustDomain|commonName|namePrefix|nameSuffix|certManager\.\w+\.name)$/;
 const ALL_OR_NOTHING = /(^|\.)(namespaceSelector|objectSelector|rules|abandon|allowJump)$|^(remove|references)\.\d+$/;
 
 export interface StandIns {
@@ -32,7 +32,8 @@ export function withStandIns(given: object, last: object | undefined): StandIns 
       unknown.push(path);
       if (LABEL_MAP.test(path)) return { [PLACEHOLDER]: "" };
       if (COPIED.test(path)) return path.endsWith(".digest") ? `sha256:${PLACEHOLDER}` : PLACEHOLDER;
-      return !last && NAME.test(path) ? PLACEHOLDER : before;
+      const isRequired = path.startsWith("certManager.") && before === undefined;
+      return (!last || isRequired) && NAME.test(path) ? PLACEHOLDER : before;
     }
     if (typeof value !== "object" || value === null || !holds(value, (part) => part === UNKNOWN)) return value;
     const entries = Object.entries(value)
@@ -55,6 +56,7 @@ function isIndivisible(path: string, value: unknown, before: unknown): boolean {
 /** For unknown args, the paths at which a rule across fields could blame their stand-in. */
 const SWAYS: readonly [arg: RegExp, problem: RegExp][] = [
   [/(validity|earlyRenewal)Hours$/, /(validity|earlyRenewal)Hours$/],
+  [/Ref\.group$/, /Ref\.kind$/],
   [/linkerdVersion$|chart/i, /(linkerdVersion|charts|chartVersion|certManager|policyValidator)$/],
   [/^(namespace|trustDomain|highAvailability)$|proxyInjector|Validator|values$/, /(^|\.)values\.|failurePolicy$/],
 ];

@@ -17,7 +17,7 @@ export const MESH_STRUCTURE: Structure = {
   depth: 32,
   plain: anyOf(
     "|createNamespace|adopt|exemption|issuer",
-    `(exemptNamespaces|certManager|webhooks)(${KEY})?`,
+    `(exemptNamespaces|webhooks)(${KEY})?|certManager(\\.(enabled|issuerRef|webhookIssuerRef))?`,
     "(webhookCertificates\\.)?(proxyInjector|spValidator|policyValidator)|webhookCertificates",
     "controlPlane(\\.enabled)?|(controlPlane\\.)?gatewayApi",
     `trustAnchors|webhookAuthorities|((trustAnchors|webhookAuthorities)\\.)?(signer|authorities(${KEY})?)`,

@@ -48,6 +48,12 @@ export function issuerName(namespace: string, trustDomain: string): string {
   return `identity.${namespace}.${trustDomain}`;
 }
 
+/** The identities of the control plane's own proxies, without which no other gets one. */
+export function proxyNames(namespace: string, trustDomain: string): string[] {
+  const suffix = `${namespace}.serviceaccount.${issuerName(namespace, trustDomain)}`;
+  return CONTROL_PLANE_DEPLOYMENTS.map((account) => `${account}.${suffix}`);
+}
+
 export function rootName(namespace: string, trustDomain: string): string {
   return `root.${namespace}.${trustDomain}`;
 }

@@ -1,8 +1,16 @@
 /** The objects that hand renewal to cert-manager. */
 import type { Lifetime } from "./lifetimes";
-import type { Manifest } from "../kubernetes/manifest";
+import { isRecord, type Manifest, type ObjectRef } from "../kubernetes/manifest";
+import { MINUTE } from "../time";
 
-export const CERT_MANAGER_API = "cert-manager.io/v1";
+export const CERT_MANAGER_GROUP = "cert-manager.io";
+export const CERT_MANAGER_API = `${CERT_MANAGER_GROUP}/v1`;
+
+export interface IssuerRef {
+  readonly name: string;
+  readonly kind: string;
+  readonly group?: string;
+}
 
 /** The Secrets, and Issuers of the same name, that hold the intermediate CAs which cert-manager signs with. */
 export const IDENTITY_INTERMEDIATE = "linkerd-identity-intermediate";
@@ -28,7 +36,7 @@ export function managedCertificate(
   secret: { name: string; namespace?: string },
   { dnsName, isCa }: CertificateSpec,
   lifetime: Lifetime,
-  issuer: { name: string; root: string },
+  issuer: { ref: IssuerRef; root: string },
 ): Manifest {
   return {
     apiVersion: CERT_MANAGER_API,
@@ -36,7 +44,7 @@ export function managedCertificate(
     metadata: { name: secret.name, namespace: secret.namespace },
     spec: {
       secretName: secret.name,
-      issuerRef: { kind: "Issuer", name: issuer.name },
+      issuerRef: issuer.ref,
       commonName: commonNameOf(dnsName),
       dnsNames: [dnsName],
       subject: { organizationalUnits: [issuer.root] },
@@ -52,4 +60,67 @@ export function managedCertificate(
 /** X.509 limits a common name to 64 characters. Only the SAN is ever verified. */
 export function commonNameOf(dnsName: string): string {
   return dnsName.slice(0, 64);
+}
+
+/** The same order, for a Secret that nothing mounts. */
+export function trialOf({ metadata, spec, ...type }: Manifest): Manifest {
+  const name = `${metadata.name}-trial`;
+  return {
+    ...type,
+    metadata: { name, namespace: metadata.namespace },
+    spec: { ...(spec as object), secretName: name },
+  } as Manifest;
+}
+
+export function requestOf({ metadata: { name, namespace } }: ObjectRef, revision: number): ObjectRef {
+  return {
+    apiVersion: CERT_MANAGER_API,
+    kind: "CertificateRequest",
+    metadata: { name: `${name}-${revision}`, namespace },
+  };
+}
+
+/** Whether the live Certificate has all of the wanted spec. It may have defaults besides. */
+export function isApplied(wanted: Manifest, live: Manifest | undefined): boolean {
+  const holds = (whole: unknown, part: unknown): boolean =>
+    isRecord(part) && isRecord(whole)
+      ? Object.entries(part).every(([key, value]) => holds(whole[key], value))
+      : JSON.stringify(whole) === JSON.stringify(part);
+  return holds(live?.spec, wanted.spec);
+}
+
+interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly message?: string;
+  readonly observedGeneration?: unknown;
+}
+
+function statusOf({ status }: Manifest): { conditions?: Condition[]; revision?: number; renewalTime?: string } {
+  return status ?? {};
+}
+
+export const conditionsOf = (object: Manifest): Condition[] => statusOf(object).conditions ?? [];
+
+export function conditionOf(object: Manifest, type: string): Condition | undefined {
+  return conditionsOf(object).find((condition) => condition.type === type);
+}
+
+type Progress = Record<"isSeen" | "isIssuing" | "isReady" | "hasFailed", boolean> & { revision: number };
+
+export function progressOf(live: Manifest): Progress {
+  const [ready, issuing] = [conditionOf(live, "Ready"), conditionOf(live, "Issuing")];
+  const isSeen = ready !== undefined && ready.observedGeneration === live.metadata.generation;
+  return {
+    isSeen,
+    isReady: isSeen && ready.status === "True",
+    isIssuing: issuing?.status === "True",
+    hasFailed: issuing?.status === "False",
+    revision: statusOf(live).revision ?? 0,
+  };
+}
+
+/** Whether its renewal has failed, or is minutes late. */
+export function isOverdue(live: Manifest, now: Date): boolean {
+  return progressOf(live).hasFailed || now.getTime() - Date.parse(statusOf(live).renewalTime ?? "") > 5 * MINUTE;
 }

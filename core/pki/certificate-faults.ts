@@ -28,6 +28,7 @@ function acceptsRsa(version: LinkerdVersion | undefined): boolean {
 }
 
 function algorithmFault(certificate: CertificateFacts, allowed: readonly string[]): Fault {
+  if (certificate.details.signatureAlgorithm === "unreadable") return undefined;
   const actual = `${certificate.keyAlgorithm} signed with ${certificate.details.signatureAlgorithm}`;
   return allowed.includes(actual) ? undefined : `is ${actual}. Linkerd needs ${allowed.join(", or ")}.`;
 }
@@ -44,6 +45,14 @@ export function issuerAlgorithmFault(issuer: CertificateFacts, version?: Linkerd
   return algorithmFault(issuer, acceptsRsa(version) ? [P256, P256_UNDER_RSA] : [P256]);
 }
 
+/** What both Linkerd's Go servers and its Rust policy validator can serve with. */
+const SERVING_KEYS = /^(P-256|P-384|RSA-(2048|3072|4096))$/;
+
+export function servingKeyFault({ keyAlgorithm }: CertificateFacts): Fault {
+  if (SERVING_KEYS.test(keyAlgorithm)) return undefined;
+  return `has a ${keyAlgorithm} key. Use P-256, P-384, or RSA of 2048, 3072 or 4096 bits.`;
+}
+
 export function validityFault({ notBefore, notAfter }: CertificateFacts, now: Date): Fault {
   if (now > notAfter) return `expired on ${rfc3339(notAfter)}. Replace it with one that is in date.`;
   if (now < notBefore) return `is not valid until ${rfc3339(notBefore)}. Wait until then, or check the clock.`;
@@ -51,7 +60,8 @@ export function validityFault({ notBefore, notAfter }: CertificateFacts, now: Da
 }
 
 /** Whether a certificate can sign others, with `casBelow` more CAs between it and the leaves. */
-export function authorityFault({ details }: CertificateFacts, casBelow: number): Fault {
+export function authorityFault({ details }: CertificateFacts, casBelow: number, isAnchor = false): Fault {
+  if (isAnchor && details.isBare) return undefined;
   if (!details.isCa) return "is not a CA. Issue it with basicConstraints CA:TRUE.";
   if (!details.maySignCertificates) return "may not sign certificates. Add keyCertSign to its key usage.";
   if (details.pathLength !== undefined && details.pathLength < casBelow) {
@@ -72,6 +82,7 @@ export function servingUsageFault({ extendedKeyUsage: usage }: CertificateFacts)
 }
 
 export function hostFault(certificate: CertificateFacts, host: string): Fault {
+  if (certificate.details.isBare) return `is not of version 3, so it has no SAN. Issue it with the DNS SAN ${host}.`;
   if (certificate.namesHost(host)) return undefined;
   const found = certificate.subjectAltNames ? `names ${certificate.subjectAltNames}` : "has no SAN";
   return `${found}. Issue it with the DNS SAN ${host}; a common name does not count.`;
@@ -81,28 +92,10 @@ export function keyMatchFault(certificate: Certificate, { key }: PrivateKey): Fa
   return certificate.matchesKey(key) ? undefined : "does not match its private key. Give the key it was issued for.";
 }
 
-/** What makes Go refuse a certificate anywhere in a chain. It does not check the anchor's own signature. */
-export function verifierFault({ details }: CertificateFacts, isAnchor: boolean): Fault {
-  const { unknownCriticalExtension: extension, signatureAlgorithm } = details;
-  if (extension) return `has the critical extension ${extension}, which Linkerd does not know. Issue it without.`;
-  const isWeak = !isAnchor && signatureAlgorithm.endsWith("SHA1");
-  return isWeak ? `is signed with ${signatureAlgorithm}, which Linkerd refuses. Sign it with SHA-256.` : undefined;
-}
+/** The first release that was built with Go 1.23. */
+const STRICTER_PARSER = { stable: "2.18", edge: "25.1.1" };
 
-/** Whether a CA's name constraints allow the DNS names of the certificates below it. */
-export function nameConstraintFault(
-  { details }: CertificateFacts,
-  below: readonly Pick<CertificateFacts, "subjectAltNames">[],
-): Fault {
-  const { permitted = [], excluded = [] } = details.dnsConstraints ?? {};
-  const covers = (constraints: readonly string[], name: string): boolean =>
-    constraints.some((constraint) => {
-      // A leading dot asks for at least one more label.
-      const [whole, suffix] = constraint.startsWith(".") ? [name, constraint] : [`.${name}`, `.${constraint}`];
-      return constraint === "" || whole.toLowerCase().endsWith(suffix.toLowerCase());
-    });
-  const refused = below
-    .flatMap(({ subjectAltNames }) => subjectAltNames?.match(/(?<=(?:^|, )DNS:)[^,]+/g) ?? [])
-    .find((name) => covers(excluded, name) || (permitted.length > 0 && !covers(permitted, name)));
-  return refused && `has name constraints that rule out ${refused}. Sign under a CA that permits that name.`;
+export function parseFault({ details: { unreadable } }: CertificateFacts, version?: LinkerdVersion): Fault {
+  if (!unreadable || (unreadable.isRecent && version && !has(version, STRICTER_PARSER))) return undefined;
+  return `${unreadable.cause}, so Linkerd cannot read it. Issue it again without that.`;
 }

@@ -1,4 +1,4 @@
-import { createPrivateKey, type KeyObject } from "node:crypto";
+import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 
 export const PEM_LIMIT_BYTES = 1024 * 1024;
 
@@ -74,7 +74,11 @@ export interface PrivateKey {
   readonly key: KeyObject;
   /** The key as PKCS#8, the only encoding that all of Linkerd's programs load. */
   readonly pkcs8Pem: string;
+  /** Whether it was given with its curve's parameters in place of the name, as LibreSSL writes it. Go cannot load that. */
+  readonly hadExplicitCurve: boolean;
 }
+
+const PRIME_FIELD = Buffer.from("06072a8648ce3d0101", "hex");
 
 /** The one private key in the text. Other blocks, such as openssl's `EC PARAMETERS`, are passed over. */
 export function readPrivateKey(text: string): PrivateKey {
@@ -83,8 +87,15 @@ export function readPrivateKey(text: string): PrivateKey {
   if (!block) throw new PemError(`holds a ${blocks[0]!.label} block and no private key. Give the key's file.`);
   if (others.length > 0) throw new PemError(`holds ${others.length + 1} private keys. Give only the matching one.`);
   try {
-    const key = createPrivateKey(writePem(block));
-    return { label: block.label, key, pkcs8Pem: key.export({ type: "pkcs8", format: "pem" }).toString() };
+    const given = createPrivateKey(writePem(block));
+    const isEc = given.asymmetricKeyType === "ec";
+    // OpenSSL believes the public half that stands in the file. Go works it out from the private one.
+    if (isEc && !verify("sha256", block.der, createPublicKey(given), sign("sha256", block.der, given)))
+      throw new Error();
+    const hadExplicitCurve = isEc && block.der.includes(PRIME_FIELD);
+    const key = hadExplicitCurve ? createPrivateKey({ key: given.export({ format: "jwk" }), format: "jwk" }) : given;
+    const pkcs8Pem = key.export({ type: "pkcs8", format: "pem" }).toString();
+    return { label: block.label, key, pkcs8Pem, hadExplicitCurve };
   } catch {
     throw new PemError(`has a ${block.label} block that cannot be read. Give a PKCS#8, SEC1 or PKCS#1 key, whole.`);
   }

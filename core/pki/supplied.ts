@@ -1,8 +1,10 @@
 /** Checks of the certificates and keys that users supply. */
-import type { LinkerdVersion } from "../linkerd/version";
-import { type Problem, when } from "../problems";
-import { rfc3339 } from "../time";
+import { linkerdVersion } from "../linkerd/version";
+import type { Problem } from "../problems";
+import { later } from "../time";
 import * as faults from "./certificate-faults";
+import { chainFaults, criticalFault, type Purpose } from "./chain-faults";
+import { dnsNames } from "./name-constraints";
 import { type PrivateKey, readPrivateKey, tryPem } from "./pem";
 import { type Certificate, chainOf, readCertificates } from "./x509";
 
@@ -21,8 +23,8 @@ export function faultsOf(certificate: Certificate, found: readonly faults.Fault[
   return found.flatMap((fault) => (fault ? [{ path: "certPem", message: `"${certificate.subject}" ${fault}` }] : []));
 }
 
-/** Reads a certificate file and its key, and checks the dates and that the two belong together. */
-export function readSupplied(text: SuppliedText, now: Date): Supplied {
+/** Reads a certificate file and its key, and checks the dates and that the two belong together. It may start `skew` ms from now. */
+export function readSupplied(text: SuppliedText, now: Date, skew = 0): Supplied {
   const problems: Problem[] = [];
   const attempt = <T>(path: keyof SuppliedText, read: (pem: string) => T): T | undefined => {
     const pem = text[path];
@@ -34,70 +36,71 @@ export function readSupplied(text: SuppliedText, now: Date): Supplied {
   const key = attempt("privateKeyPem", readPrivateKey);
   certificates?.forEach((certificate, index) => {
     const mismatch = index === 0 && key ? faults.keyMatchFault(certificate, key) : undefined;
-    problems.push(...faultsOf(certificate, [faults.validityFault(certificate, now), mismatch]));
+    const dates = faults.validityFault(certificate, now) && faults.validityFault(certificate, later(now, skew));
+    problems.push(...faultsOf(certificate, [dates, mismatch]));
   });
   return { certificates, key, problems };
 }
 
+/** What no release of Linkerd would take as a root. */
 export function rootProblems([root, ...others]: readonly [Certificate, ...Certificate[]]): Problem[] {
   const several = `comes with ${others.length} more. Give each root its own name in authorities.`;
   return faultsOf(root, [
-    faults.authorityFault(root, 0),
-    faults.verifierFault(root, true),
+    faults.parseFault(root, linkerdVersion("2.8")),
+    faults.authorityFault(root, 0, true),
+    criticalFault(root),
     others.length > 0 ? several : undefined,
   ]);
 }
 
-function chainProblems(file: readonly Certificate[], signer: Certificate, casAtEnd: number): Problem[] {
-  const first = file[0]!;
+function chainProblems(file: readonly Certificate[], purpose: Purpose, signer: Certificate | undefined): Problem[] {
+  const unreadable = file.flatMap((link) => faultsOf(link, [faults.parseFault(link, purpose.version)]));
+  if (!signer) return unreadable;
   const chain = chainOf(file, [signer]);
-  if (!chain) {
-    const fix = "Name the root that signed it as the signer, or put the intermediates after it.";
-    return faultsOf(first, [`is not signed by the signer, "${signer.subject}". ${fix}`]);
-  }
-  const outlives =
-    first.notAfter > signer.notAfter
-      ? `ends on ${rfc3339(first.notAfter)}, after its root, which ends on ${rfc3339(signer.notAfter)}. Issue it to end sooner.`
-      : undefined;
-  return [
-    ...faultsOf(first, [outlives]),
-    ...chain
-      .slice(1)
-      .flatMap((parent, index) =>
-        faultsOf(parent, [
-          faults.authorityFault(parent, index + casAtEnd),
-          faults.nameConstraintFault(parent, chain.slice(0, index + 1)),
-        ]),
-      ),
-    ...chain.slice(0, -1).flatMap((link) => faultsOf(link, [faults.verifierFault(link, false)])),
-  ];
+  const fix = "Name the root that signed it as the signer, or put the intermediates after it.";
+  if (!chain) return faultsOf(file[0]!, [`is not signed by the signer, "${signer.subject}". ${fix}`]);
+  return [...unreadable, ...chainFaults(chain, purpose).flatMap((found, index) => faultsOf(chain[index]!, found))];
 }
 
-export function issuerProblems(file: readonly Certificate[], version: LinkerdVersion, signer?: Certificate): Problem[] {
+export function issuerProblems(file: readonly Certificate[], purpose: Purpose, signer?: Certificate): Problem[] {
   const issuer = file[0]!;
   return [
-    ...faultsOf(issuer, [faults.issuerAlgorithmFault(issuer, version), faults.authorityFault(issuer, 0)]),
-    ...file.flatMap((certificate) => faultsOf(certificate, [faults.issuerUsageFault(certificate)])),
-    ...(signer ? chainProblems(file, signer, 1) : []),
+    ...faultsOf(issuer, [
+      faults.issuerAlgorithmFault(issuer, purpose.version),
+      faults.authorityFault(issuer, 0),
+      faults.issuerUsageFault(issuer),
+    ]),
+    ...chainProblems(file, purpose, signer),
   ];
 }
 
-/** What both Linkerd's Go servers and its Rust policy validator can serve with. */
-const SERVING_KEYS = /^(P-256|P-384|RSA-(2048|3072|4096))$/;
-
-export function servingProblems(file: readonly Certificate[], host: string, signer?: Certificate): Problem[] {
+export function servingProblems(
+  file: readonly Certificate[],
+  host: string,
+  signer?: Certificate,
+  purpose: Purpose = {},
+): Problem[] {
   const leaf = file[0]!;
-  const algorithm = SERVING_KEYS.test(leaf.keyAlgorithm)
-    ? undefined
-    : `has a ${leaf.keyAlgorithm} key. Use P-256, P-384, or RSA of 2048, 3072 or 4096 bits.`;
   return [
-    ...faultsOf(leaf, [algorithm, faults.hostFault(leaf, host), faults.servingUsageFault(leaf)]),
-    ...(signer ? chainProblems(file, signer, 0) : []),
+    ...faultsOf(leaf, [faults.servingKeyFault(leaf), faults.hostFault(leaf, host), faults.servingUsageFault(leaf)]),
+    ...chainProblems(file, purpose, signer),
   ];
 }
 
 /** Why a supplied root cannot sign a certificate that we generate for this name. */
-export function signingProblems(root: Certificate, dnsName: string): Problem[] {
-  const fault = faults.nameConstraintFault(root, [{ subjectAltNames: `DNS:${dnsName}` }]);
-  return when(fault, "", `its signer "${root.subject}" ${fault}`);
+export function signingProblems(root: Certificate, dnsName: string, purpose: Purpose = {}): Problem[] {
+  const plain = { isCa: true, pathLength: undefined, maySignCertificates: true };
+  const details: Certificate["details"] = { ...plain, signatureAlgorithm: "ECDSA-SHA256", names: dnsNames([dnsName]) };
+  const planned = { keyAlgorithm: "P-256", details } as faults.CertificateFacts;
+  const [own, above] = chainFaults([planned, root], purpose);
+  return [...own!, ...above!.map((fault) => `its signer "${root.subject}" ${fault}`)].map((message) => ({
+    path: "",
+    message,
+  }));
+}
+
+/** When the first certificate of a file stops working: at its own end, or at that of a CA between it and the root. */
+export function endOf(file: readonly Certificate[], root: Certificate | undefined): Date {
+  const links = (root && chainOf(file, [root])?.slice(0, -1)) ?? [];
+  return new Date(Math.min(...[file[0]!, ...links].map(({ notAfter }) => notAfter.getTime())));
 }

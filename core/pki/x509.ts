@@ -1,4 +1,5 @@
 import { createHash, type KeyObject, X509Certificate } from "node:crypto";
+import type { Details } from "./details";
 import { PemError, readPem, writePem } from "./pem";
 
 export const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
@@ -11,35 +12,6 @@ const CURVES: Readonly<Record<string, string>> = {
   secp384r1: "P-384",
   secp521r1: "P-521",
 };
-
-const SIGNATURES: Readonly<Record<string, string>> = {
-  "1.2.840.10045.4.1": "ECDSA-SHA1",
-  "1.2.840.10045.4.3.2": "ECDSA-SHA256",
-  "1.2.840.10045.4.3.3": "ECDSA-SHA384",
-  "1.2.840.10045.4.3.4": "ECDSA-SHA512",
-  "1.2.840.113549.1.1.5": "RSA-SHA1",
-  "1.2.840.113549.1.1.10": "RSA-PSS",
-  "1.2.840.113549.1.1.11": "RSA-SHA256",
-  "1.2.840.113549.1.1.12": "RSA-SHA384",
-  "1.2.840.113549.1.1.13": "RSA-SHA512",
-  "1.3.101.112": "Ed25519",
-};
-
-/** The fields that `node:crypto` does not expose. */
-interface Details {
-  /** Such as `ECDSA-SHA256` or `RSA-SHA256`. */
-  readonly signatureAlgorithm: string;
-  /** The CA flag of the basic constraints. */
-  readonly isCa: boolean;
-  /** How many CAs may stand below this one; undefined for no limit. */
-  readonly pathLength: number | undefined;
-  /** False only when a key usage extension leaves out certificate signing. */
-  readonly maySignCertificates: boolean;
-  /** The DNS names of its name constraints, which bind every certificate below it. */
-  readonly dnsConstraints?: { readonly permitted: readonly string[]; readonly excluded: readonly string[] };
-  /** The identifier of a critical extension that Go does not know. */
-  readonly unknownCriticalExtension?: string;
-}
 
 /** A parsed certificate. */
 export class Certificate {
@@ -69,7 +41,9 @@ export class Certificate {
 
   /** Parsed on first use, since loading an ASN.1 reader is a visible share of a preview. */
   get details(): Details {
-    return (this.parsedDetails ??= readDetails(this.x509.raw));
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    const load = (): typeof import("./details") => require("./details");
+    return (this.parsedDetails ??= load().readDetails(this.x509.raw));
   }
 
   /** Object identifiers; undefined when the certificate does not limit its use. */
@@ -142,38 +116,4 @@ export function sha256(data: string | Buffer): string {
 export function keyAlgorithmOf({ asymmetricKeyType: type, asymmetricKeyDetails: details }: KeyObject): string {
   if (type === "ec") return CURVES[details?.namedCurve ?? ""] ?? details?.namedCurve ?? "an unnamed curve";
   return type === "rsa" ? `RSA-${details?.modulusLength}` : String(type);
-}
-
-const KNOWN_TO_GO = /^2\.5\.29\.(14|15|17|19|30|31|32|33|35|36|37|54)$/;
-
-function readDetails(der: Buffer): Details {
-  /* eslint-disable @typescript-eslint/no-require-imports */
-  const { AsnConvert } = require("@peculiar/asn1-schema") as typeof import("@peculiar/asn1-schema");
-  const x509 = require("@peculiar/asn1-x509") as typeof import("@peculiar/asn1-x509");
-  /* eslint-enable */
-  const { signatureAlgorithm, tbsCertificate } = AsnConvert.parse(der, x509.Certificate);
-  const extensions = [...(tbsCertificate.extensions ?? [])];
-  function extension<T>(id: string, type: new () => T): T | undefined {
-    const found = extensions.find(({ extnID }) => extnID === id);
-    try {
-      return found && AsnConvert.parse(found.extnValue, type);
-    } catch {
-      // A damaged extension grants nothing.
-      return new type();
-    }
-  }
-
-  const constraints = extension(x509.id_ce_basicConstraints, x509.BasicConstraints);
-  const names = extension(x509.id_ce_nameConstraints, x509.NameConstraints);
-  const [permitted = [], excluded = []] = [names?.permittedSubtrees, names?.excludedSubtrees].map((subtrees) =>
-    [...(subtrees ?? [])].flatMap(({ base }) => base.dNSName ?? []),
-  );
-  return {
-    dnsConstraints: { permitted, excluded },
-    unknownCriticalExtension: extensions.find(({ critical, extnID }) => critical && !KNOWN_TO_GO.test(extnID))?.extnID,
-    signatureAlgorithm: SIGNATURES[signatureAlgorithm.algorithm] ?? signatureAlgorithm.algorithm,
-    isCa: constraints?.cA ?? false,
-    pathLength: constraints?.pathLenConstraint,
-    maySignCertificates: extension(x509.id_ce_keyUsage, x509.KeyUsage)?.toJSON().includes("keyCertSign") ?? true,
-  };
 }

@@ -78,8 +78,8 @@ export function endingAdvice(name: string, { notAfter }: Certificate): string {
   return `The root "${name}" ends on ${rfc3339(notAfter)}, and nothing renews it.`;
 }
 
-/** It holds no countdown, so a second update leaves it. */
-export function nextStep(kind: TrustKind, signer: string, { next }: Outlook): string {
+/** `advice` is for the certificates below the roots. It holds no countdown, so a second update leaves it. */
+export function nextStep(kind: TrustKind, signer: string, { next }: Outlook, advice: readonly string[] = []): string {
   const hasProxies = kind === "trustAnchors";
   const beforeSigning = hasProxies ? "restart every meshed workload, then " : "";
   const beforeRemoval = hasProxies
@@ -92,5 +92,5 @@ export function nextStep(kind: TrustKind, signer: string, { next }: Outlook): st
       ? `Step 2 of 3 is done: "${signer}" signs in place of "${name}". Next, ${beforeRemoval}, then remove "${name}" from authorities.`
       : `Step 1 of 3 is done: "${name}" is trusted, and "${signer}" signs. To rotate to it, ${beforeSigning}set signer to "${name}".`;
   });
-  return `${kind}: ${lines.join(" ") || "No rotation is under way."}`;
+  return `${kind}: ${[...advice, ...lines].join(" ") || "No rotation is under way."}`;
 }

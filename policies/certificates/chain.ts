@@ -1,10 +1,11 @@
-/** Whether a certificate leads up to a bundle, by the rules of Go's verifier. */
+/** Whether a certificate leads up to a bundle, by the rules of Linkerd's verifiers. */
 import * as faults from "../../core/pki/certificate-faults";
+import { chainFaults, type Purpose } from "../../core/pki/chain-faults";
 import { chainOf } from "../../core/pki/x509";
 import { type Finding, violation } from "../rule";
 import { feeding } from "../stack/graph";
 import { isCertificate, isRoot, isTlsResource } from "./planned";
-import { type CertificateSlot, type Held, heldIn, signersOf } from "./slots";
+import { type CertificateSlot, certificatesIn, type Held, heldIn, signersOf } from "./slots";
 
 export interface ChainCheck {
   readonly file: CertificateSlot;
@@ -12,34 +13,34 @@ export interface ChainCheck {
   readonly bundle: CertificateSlot;
   readonly now: Date;
   readonly hint: string;
-  /** 1 if the leaf is a CA itself, since each path length must then leave room for it. */
-  readonly casBelow: number;
-  /** What each certificate above the leaf must allow. */
-  readonly usageFault: (facts: faults.CertificateFacts, isAnchor: boolean) => faults.Fault;
+  readonly purpose: Purpose;
 }
 
 export function* chainFindings(check: ChainCheck): Iterable<Finding> {
-  const { file, leaf, bundle, now, hint } = check;
+  const { file, leaf, bundle, now, hint, purpose } = check;
   const above = file.value && (bundle.value || bundle.isEmpty) ? verified(check) : foreseen(check);
   if (!above) {
     const fix = "Sign it with one of those, or add its CA there. Intermediates go after it in the same file.";
     yield* violation(leaf, `is not signed by any certificate in ${bundle.title}. ${fix}`, hint);
     return;
   }
-  yield* violation(leaf, faults.verifierFault(leaf.facts, above.length === 0), hint);
-  for (const [index, held] of above.entries()) {
-    const { facts } = held;
-    const isAnchor = index === above.length - 1;
-    const below = [leaf, ...above.slice(0, index)].map((other) => other.facts);
-    const fault =
-      // The dates of everything in the bundle are judged with the bundle.
-      (isAnchor ? undefined : faults.validityFault(facts, now)) ??
-      faults.authorityFault(facts, index + check.casBelow) ??
-      check.usageFault(facts, isAnchor) ??
-      faults.verifierFault(facts, isAnchor) ??
-      faults.nameConstraintFault(facts, below);
-    yield* violation(held, fault, hint);
+  const chain = [leaf, ...above];
+  const found = chainFaults(
+    chain.map(({ facts }) => facts),
+    purpose,
+  );
+  for (const [index, held] of chain.entries()) {
+    const isAnchor = index === above.length;
+    // The dates of the leaf and of everything in the bundle are judged with those.
+    const dates = index > 0 && !isAnchor ? faults.validityFault(held.facts, now) : undefined;
+    const depth = index > 0 && isAnchor && purpose.proxies ? faults.authorityFault(held.facts, 1, true) : undefined;
+    yield* violation(held, dates ?? found[index]![0] ?? depth, hint);
   }
+}
+
+/** One certificate that Go cannot parse spoils the whole slot. */
+export function unreadableIn(slots: readonly CertificateSlot[], version: Purpose["version"], hint: string): Finding[] {
+  return slots.flatMap(certificatesIn).flatMap((held) => violation(held, faults.parseFault(held.facts, version), hint));
 }
 
 function verified({ file, bundle }: ChainCheck): Held[] | undefined {

@@ -61,6 +61,7 @@ export function plan(resource: PolicyResource, now: Date): CertificateFacts | un
       isCa: inputs.isCa === true,
       // The provider writes no limit for 0.
       pathLength: typeof pathLength === "number" && pathLength > 0 ? pathLength : undefined,
+      names: dnsNames.map((value) => ({ kind: "dns", value })),
       maySignCertificates: uses.includes("cert_signing") || extended.length === uses.length,
     },
     extendedKeyUsage: extended.length > 0 ? extended : undefined,

@@ -1,6 +1,6 @@
 import * as faults from "../../core/pki/certificate-faults";
 import { HINTS } from "../../core/linkerd/hints";
-import { chainFindings } from "../certificates/chain";
+import { chainFindings, unreadableIn } from "../certificates/chain";
 import { identityOf } from "../certificates/identity";
 import { type Rule, violation } from "../rule";
 
@@ -17,14 +17,11 @@ export const issuerCertificate: Rule = {
     yield* violation(issuer, faults.validityFault(issuer.facts, now), HINTS.issuerValidity);
     yield* violation(issuer, faults.authorityFault(issuer.facts, 0));
     yield* violation(issuer, faults.issuerUsageFault(issuer.facts), hint);
+    yield* unreadableIn([certificate], install.version, HINTS.certificateConfig);
 
-    // Proxies do not look at an anchor's extended key usage. Go does, for serverAuth.
-    const usageFault = (facts: faults.CertificateFacts, isAnchor: boolean): faults.Fault =>
-      isAnchor ? faults.servingUsageFault(facts) : faults.issuerUsageFault(facts);
+    const purpose = { version: install.version, proxies: install.proxyNames };
     for (const bundle of bundles) {
-      const findings = [
-        ...chainFindings({ file: certificate, leaf: issuer, bundle, now, hint, casBelow: 1, usageFault }),
-      ];
+      const findings = [...chainFindings({ file: certificate, leaf: issuer, bundle, now, hint, purpose })];
       yield* findings;
       // The other copies would mostly say the same again.
       if (findings.length > 0) return;

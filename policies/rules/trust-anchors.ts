@@ -1,4 +1,4 @@
-import { anchorAlgorithmFault, validityFault } from "../../core/pki/certificate-faults";
+import { anchorAlgorithmFault, parseFault, validityFault } from "../../core/pki/certificate-faults";
 import { HINTS } from "../../core/linkerd/hints";
 import { identityOf } from "../certificates/identity";
 import { type Rule, violation } from "../rule";
@@ -9,6 +9,7 @@ export const trustAnchors: Rule = {
   judgesArgs: true,
   *check(install) {
     for (const anchor of identityOf(install).anchors) {
+      yield* violation(anchor, parseFault(anchor.facts, install.version), HINTS.certificateConfig);
       yield* violation(anchor, anchorAlgorithmFault(anchor.facts, install.version), HINTS.anchorAlgorithm);
       yield* violation(anchor, validityFault(anchor.facts, install.view.now), HINTS.anchorValidity);
     }

@@ -1,7 +1,7 @@
 import { hostFault, keyMatchFault, servingUsageFault, validityFault } from "../../core/pki/certificate-faults";
 import { webhookHints } from "../../core/linkerd/hints";
 import { dnsName, possibleSecrets } from "../../core/linkerd/webhooks";
-import { chainFindings } from "../certificates/chain";
+import { chainFindings, unreadableIn } from "../certificates/chain";
 import { type Serving, servingOf } from "../certificates/serving";
 import { absent, certificatesIn, obstacles, unforeseen } from "../certificates/slots";
 import { type Finding, type Rule, unchecked, violation } from "../rule";
@@ -21,6 +21,7 @@ function* faultsOf(serving: Serving, install: Install): Iterable<Finding> {
   const { webhook, secret, certificate, key, leaf, bundles } = serving;
   const { now } = install.view;
   const hint = webhookHints(webhook).valid;
+  yield* unreadableIn([...bundles, ...(certificate ? [certificate] : [])], install.version, hint);
   for (const bundle of bundles) {
     yield* obstacles([bundle], hint);
     for (const held of certificatesIn(bundle)) yield* violation(held, validityFault(held.facts, now), hint);
@@ -47,6 +48,6 @@ function* faultsOf(serving: Serving, install: Install): Iterable<Finding> {
   if (install.namespace === UNKNOWN_NAME) yield unchecked(secret, "is in a namespace that is not known yet.", hint);
   else yield* violation(leaf, hostFault(leaf.facts, dnsName(webhook, install.namespace)), hint);
   for (const bundle of bundles) {
-    yield* chainFindings({ file: certificate, leaf, bundle, now, hint, casBelow: 0, usageFault: servingUsageFault });
+    yield* chainFindings({ file: certificate, leaf, bundle, now, hint, purpose: { version: install.version } });
   }
 }

@@ -90,6 +90,15 @@ export class Install {
       .sort(compareVersions)[0];
   }
 
+  /** Empty where the stack does not show the trust domain. */
+  get proxyNames(): string[] {
+    const given = [at(this.values, "identityTrustDomain"), ...this.components.map(({ props }) => props.trustDomain)];
+    const usual = this.values ? (at(this.values, "clusterDomain") ?? names.DEFAULT_TRUST_DOMAIN) : undefined;
+    const domain = given.find(Boolean) ?? usual;
+    const isSeen = typeof domain === "string" && this.namespace !== UNKNOWN_NAME && !this.awaits("trustDomain");
+    return isSeen ? names.proxyNames(this.namespace, domain) : [];
+  }
+
   get highAvailability(): boolean | Unknown {
     const declared = this.components.filter(takesHighAvailability).map(({ props }) => props.highAvailability);
     const flag = at(this.values, "highAvailability");

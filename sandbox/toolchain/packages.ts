@@ -130,9 +130,9 @@ function provider(name: "kubernetes" | "tls" | "random", built: Route): Provider
   };
 }
 
-/** Pulumi builds these two providers the same way, but their modules are not served. */
-function bridged(name: "tls" | "random", minutes: number): Route {
-  const spec = `terraform-provider-${name}=${TERRAFORM_PROVIDERS[name]}`;
+/** Pulumi builds these providers the same way, but their modules are not served. */
+function bridged(name: string, version: string, minutes: number): Route {
+  const spec = `terraform-provider-${name}=${version}`;
   return fromGo("bridge", minutes, spec, async (dir) => {
     await condaInstall(`${dir}/conda`, [spec]);
     await goBuild("bridge", ".", `${dir}/bin/pulumi-resource-${name}`);
@@ -154,8 +154,8 @@ export const providers: readonly Provider[] = [
       fs.copyFileSync(`${source}/cmd/pulumi-resource-kubernetes/schema.json`, `${dir}/bin/schema.json`);
     }),
   ),
-  provider("tls", bridged("tls", 2)),
-  provider("random", bridged("random", 1)),
+  provider("tls", bridged("tls", TERRAFORM_PROVIDERS.tls, 2)),
+  provider("random", bridged("random", TERRAFORM_PROVIDERS.random, 1)),
 ];
 
 function condaTool(name: string, spec: string): Package {
@@ -184,6 +184,29 @@ const languageYaml: Package = {
   ],
 };
 
+const vaultProvider: Package = {
+  name: "pulumi-resource-vault",
+  folder: "bin",
+  advice: `install ${BUILD_TOOLS}`,
+  routes: [bridged("vault", "5.9.0", 1)],
+};
+
+/** Its CRDs lie beside it, in `crds`. */
+const certManager: Package = {
+  name: "cert-manager",
+  folder: "bin",
+  advice: "install Go 1.26.8 or later",
+  routes: [
+    fromGo("cert-manager", 4, "", async (dir) => {
+      await goBuild("cert-manager", ".", `${dir}/bin/cert-manager`);
+      const source = await go("cert-manager", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager");
+      fs.mkdirSync(`${dir}/bin/crds`);
+      for (const file of fs.readdirSync(`${source}/deploy/crds`).filter((name) => name.endsWith(".yaml")))
+        fs.copyFileSync(`${source}/deploy/crds/${file}`, `${dir}/bin/crds/${file}`);
+    }),
+  ],
+};
+
 /** Programs that only some tests need. */
 export const extras = {
   helm: condaTool("helm", "kubernetes-helm=4.2.0"),
@@ -191,6 +214,9 @@ export const extras = {
   tofu: condaTool("tofu", "opentofu=1.11.5"),
   sops: condaTool("sops", "go-sops=3.13.1"),
   "age-keygen": condaTool("age-keygen", "age=1.3.1"),
+  vault: condaTool("vault", "vault=2.0.1"),
+  "pulumi-resource-vault": vaultProvider,
+  "cert-manager": certManager,
   "pulumi-language-yaml": languageYaml,
 };
 

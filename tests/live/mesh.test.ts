@@ -1,89 +1,18 @@
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
-import * as YAML from "yaml";
-import { eventually, PACKS, repoStack } from "../e2e/support";
-import { REAL_CHARTS } from "../e2e/support/charts";
+import { eventually, PACKS } from "../e2e/support";
 import { certificatesOf, moveEnd } from "../e2e/support/mesh";
 import { ADDED, FINISHED, SIGNING } from "../e2e/support/rotation";
 import { openLiveCluster } from "./cluster";
-import { NAMESPACE, Traffic } from "./traffic";
+import { propagation, useLiveMesh } from "./mesh";
 
-const { LIVE_KUBECONFIG, LIVE_VALUES, LINKERD_CLI } = process.env;
-/** A kubelet refreshes a pod's mounts every 60 to 90 seconds. */
-const PROPAGATION_SECONDS = 100;
-const REPLICAS = 2;
-/** Linkerd's webhook servers stop at once on SIGTERM, while the API server may still send them a call. */
-const DROPPED = /failed to call webhook: .*(EOF|connection reset by peer|connection refused)$/m;
-const MOST_ADMISSIONS = 2000;
-const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);
+const { LIVE_KUBECONFIG, LINKERD_CLI } = process.env;
+const inBoth = (roots) => ({ trustAnchors: roots, webhookAuthorities: roots });
 
 describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", function () {
-  this.timeout(30 * 60_000);
-  this.bail(true);
+  const live = useLiveMesh(this);
+  const { assertUndisturbed, update, updateAsAdvised } = live;
   let cluster, stack, traffic;
-
-  before(async function () {
-    if (!LIVE_KUBECONFIG || !REAL_CHARTS) this.skip();
-    this.timeout(0);
-    cluster = await openLiveCluster(LIVE_KUBECONFIG);
-    traffic = new Traffic(cluster);
-    const small = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false, disableHeartBeat: true };
-    stack = await repoStack(cluster, "prod", {
-      kubeContext: cluster.context,
-      linkerdVersion: REAL_CHARTS.linkerdVersion,
-      propagationSeconds: PROPAGATION_SECONDS,
-      controlPlane: { charts: REAL_CHARTS.charts, values: { ...small, ...YAML.parse(LIVE_VALUES ?? "") } },
-    });
-  });
-
-  after(async () => {
-    try {
-      await cluster?.kubectl(`delete namespace ${NAMESPACE} --ignore-not-found`);
-      await stack?.destroy("--skip-preview");
-    } finally {
-      await cluster?.stop();
-    }
-  });
-
-  /**
-   * Runs `work` while the client calls the server and objects pass the webhooks. No request may fail, and an
-   * admission only as a control-plane pod ends, in one of its `rollouts`.
-   */
-  async function assertUndisturbed(rollouts, work) {
-    const refusals = [];
-    let [admissions, running] = [0, true];
-    const admitting = (async () => {
-      for (; running && admissions < MOST_ADMISSIONS; admissions++) {
-        await Promise.all([traffic.admit().catch(({ message }) => refusals.push(message)), sleep(1500)]);
-      }
-    })();
-    await work().finally(() => ((running = false), admitting));
-    const { total, failures } = await traffic.take();
-    const dropped = refusals.filter((message) => DROPPED.test(message));
-    console.log(
-      `      ${failures.length} of ${total} requests and ${refusals.length} of ${admissions} admissions failed`,
-    );
-    assert.deepEqual({ failures, refusals }, { failures: [], refusals: dropped });
-    assert.ok(dropped.length <= rollouts * REPLICAS, dropped.join("\n"));
-  }
-
-  async function rotate(roots) {
-    stack.configure({ trustAnchors: roots, webhookAuthorities: roots });
-    await stack.up("--skip-preview");
-    await traffic.settled("linkerd");
-  }
-
-  /** The step must be refused, and then pass once the refusal's own commands have run. */
-  async function rotateAsAdvised(roots) {
-    await propagation();
-    stack.configure({ trustAnchors: roots, webhookAuthorities: roots });
-    const { output } = await stack.pulumi("preview");
-    for (const command of new Set(output.match(/(?<=kubectl )-n .*/g) ?? assert.fail(output))) {
-      await cluster.kubectl(command);
-      await traffic.settled(command.split(" ")[1]);
-    }
-    await rotate(roots);
-  }
+  before(() => ({ cluster, stack, traffic } = live));
 
   it("comes up, and lets only a meshed client in", async () => {
     await stack.up(...PACKS);
@@ -111,9 +40,9 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
   it("fails no request through a whole rotation of both root sets", () =>
     assertUndisturbed(3, async () => {
       const before = await stack.outputs();
-      await rotate(ADDED);
-      await rotateAsAdvised(SIGNING);
-      await rotateAsAdvised(FINISHED);
+      await update(inBoth(ADDED));
+      await updateAsAdvised(inBoth(SIGNING));
+      await updateAsAdvised(inBoth(FINISHED));
       await propagation();
       await traffic.restart("server", "client");
       const after = await stack.outputs();

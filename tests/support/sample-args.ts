@@ -53,6 +53,8 @@ export async function sampleArgs() {
       webhookCertificates: Object.fromEntries(await Promise.all(pairs)),
     },
   };
+  const ref = { name: "pca", kind: "AWSPCAClusterIssuer", group: "awspca.cert-manager.io" };
+  const certManager = { issuerRef: ref, webhookIssuerRef: ref, timeoutSeconds: 60 };
   const own = { highAvailability: true, webhooks: { enabled: true, ...webhooks } };
   const mesh = {
     createNamespace: false,
@@ -65,10 +67,12 @@ export async function sampleArgs() {
     Mesh: [
       { ...identity, ...serving, ...own, ...mesh },
       { ...supplied.identity, ...supplied.serving },
+      { trustAnchors: roots, webhookAuthorities: roots, certManager },
     ],
     CertificateAuthorities: [{ ...roots, commonName: "shared" }],
-    IdentityIssuer: [identity, supplied.identity],
-    WebhookCertificates: [serving, supplied.serving],
+    IdentityIssuer: [identity, supplied.identity, { trustAnchors: roots, certManager }],
+    IssuerRequest: [{ namespace: "mesh", trustDomain: "example.test", ...lifetime }],
+    WebhookCertificates: [serving, supplied.serving, { webhookAuthorities: roots, certManager }],
     AdmissionWebhooks: [{ ...common, ...webhooks, highAvailability: true, caBundlePem: root.certPem }],
     NamespaceExemption: [{ namespace: "flux", ...exemption }],
     ControlPlane: [{ ...common, ...own, ...chart, ...bundles, trustDomain: "example.test" }],

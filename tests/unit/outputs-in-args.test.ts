@@ -20,6 +20,8 @@ const PLAIN = [
     "controlPlane",
     "exemption",
     "issuer",
+    "issuerRef",
+    "webhookIssuerRef",
     "trustAnchors",
     "webhookAuthorities",
     "webhookCertificates",
@@ -71,7 +73,9 @@ async function resultOf(kind, args, isPreview = false) {
   const text = JSON.stringify(
     Object.fromEntries(mocks.resources.map(({ type, name, inputs }) => [`${type} ${name}`, inputs])),
   );
-  return JSON.parse(text.replace(/"(-----BEGIN[^"]*|LS0tLS1[^"]*|[0-9a-f]{16}|[0-9a-f,]{64,})"/g, '"drawn"'));
+  return JSON.parse(
+    text.replace(/"(-----BEGIN[^"]*|LS0tLS1[^"]*|[0-9a-f]{16}|[-\dT:]{19}Z|[0-9a-f,]{64,})"/g, '"drawn"'),
+  );
 }
 
 describe("each field of the args' schemas", () => {

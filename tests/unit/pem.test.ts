@@ -3,6 +3,7 @@ import { createPrivateKey } from "node:crypto";
 import fc from "fast-check";
 import { readPrivateKey } from "../../core/pki/pem";
 import { issuerProblems, readSupplied, rootProblems, servingProblems, signingProblems } from "../../core/pki/supplied";
+import { proxyNames } from "../../core/linkerd/names";
 import { linkerdVersion } from "../../core/linkerd/version";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { constrained, withPrivateExtension } from "../support/faults/fault";
@@ -67,7 +68,8 @@ describe("PEM text", () => {
 describe("a supplied certificate", () => {
   const HOST = "linkerd-proxy-injector.linkerd.svc";
   const file = (...parts) => readCertificates(parts.map(({ certPem }) => certPem).join(""));
-  const asIssuer = (root, ...parts) => messages(issuerProblems(file(...parts), linkerdVersion(), file(root)[0]));
+  const asIssuer = (root, ...parts) =>
+    messages(issuerProblems(file(...parts), { proxies: proxyNames("linkerd", "cluster.local") }, file(root)[0]));
   let root;
   before(async () => (root = await pki.root()));
 
@@ -79,7 +81,7 @@ describe("a supplied certificate", () => {
     assert.equal(asIssuer(rsa, await pki.issuer(rsa)), "");
     assert.equal(asIssuer(root, await pki.issuer(middle, { usages: ["serverAuth", "clientAuth"] }), middle), "");
     assert.match(
-      messages(issuerProblems(file(await pki.issuer(rsa)), linkerdVersion("2.11"))),
+      messages(issuerProblems(file(await pki.issuer(rsa)), { version: linkerdVersion("2.11") })),
       /signed with RSA-SHA256/,
     );
   });
@@ -91,7 +93,6 @@ describe("a supplied certificate", () => {
     [{ certSign: false }, /keyCertSign/],
     [{ usages: ["serverAuth"] }, /without both serverAuth and clientAuth/],
     [{ usages: ["any"] }, /without both serverAuth and clientAuth/],
-    [{ days: 4000 }, /ends on .* after its root, which ends on/],
   ]) {
     it(`is refused as an issuer with ${JSON.stringify(options)}`, async () => {
       assert.match(asIssuer(root, await pki.issuer(root, options)), cause);
@@ -101,7 +102,8 @@ describe("a supplied certificate", () => {
   it("is refused under another root, also one of the same name, and under a path length of 0", async () => {
     const [twin, narrow] = [await pki.root({ name: root.subject.slice(3) }), await pki.root({ pathLength: 0 })];
     assert.match(asIssuer(root, await pki.issuer(twin)), /is not signed by the signer/);
-    assert.match(asIssuer(narrow, await pki.issuer(narrow)), /path length of 0/);
+    const middle = await pki.issuer(narrow, { name: "middle", pathLength: 1 });
+    assert.match(asIssuer(narrow, await pki.issuer(middle), middle), /path length of 0/);
   });
 
   it("serves a webhook only with the exact SAN and serverAuth", async () => {

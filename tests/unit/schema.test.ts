@@ -11,6 +11,7 @@ const COMPONENTS = [
   "ControlPlane",
   "FluxExport",
   "IdentityIssuer",
+  "IssuerRequest",
   "Mesh",
   "NamespaceExemption",
   "Overlay",

@@ -4,7 +4,7 @@ import { isSameObject, type Manifest, type ObjectRef } from "../../../core/kuber
 import { ADOPTED_ANNOTATION, FORCE, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
 import { TLS_LAYOUT } from "../../../core/linkerd/names";
 import { clusterChangeProblems } from "../../guards/cluster-change";
-import { controllerProblems } from "../../guards/controllers";
+import { controllerProblems, takingBackFromCertManager } from "../../guards/controllers";
 import { claimForMesh } from "../../guards/overlay";
 import { isChartChild, removalProblems } from "../../guards/removal";
 import { creationOverOwn, refusingCreation } from "../../guards/replacement";
@@ -66,7 +66,9 @@ export class ClusterTarget implements Target {
     const fields = { apiVersion, kind, metadata: { ...identity, annotations }, data: encodedData(object) };
     // Retained, so that the data goes only with the object: it stays while cert-manager takes over.
     const retained = { force: true, retainOnDelete: true };
-    return this.patch(fields, { name: `${at.name}-data`, parent: at.parent, dependsOn: holder, ...retained });
+    const name = `${at.name}-data`;
+    const takingBack = kind === "Secret" && takingBackFromCertManager(this.scope, name, fields);
+    return this.patch(fields, { name, parent: at.parent, dependsOn: holder, ...retained, ...takingBack });
   }
 
   ownNamespace(given: ObjectSpec, at: Placement): pulumi.Resource[] {
@@ -81,6 +83,10 @@ export class ClusterTarget implements Target {
 
   patch(fields: ObjectSpec, at: Placement): pulumi.Resource[] {
     return register(this.scope, `${fields.kind}Patch`, at.force ? annotated(fields, FORCE) : fields, at);
+  }
+
+  record(object: ObjectRef, annotations: Record<string, pulumi.Input<string>>, at: Placement): void {
+    this.patch(annotated({ ...object }, annotations), { ...at, force: true, retainOnDelete: true });
   }
 
   requirePatches(): void {
@@ -119,6 +125,7 @@ export class ClusterTarget implements Target {
     this.guarding ??= refusingCreation(scope, (resource) =>
       creationOverOwn(scope, resource, (object) => this.declares(object)),
     );
-    return { ...at, hooks: this.guarding };
+    const beforeCreate = [this.guarding, at.hooks].flatMap((hooks) => hooks?.beforeCreate ?? []);
+    return { ...at, hooks: this.guarding && { ...this.guarding, ...at.hooks, beforeCreate } };
   }
 }

@@ -73,6 +73,8 @@ export class FilesTarget implements Target {
     return this.own(annotated(fields, PATCH_ANNOTATIONS));
   }
 
+  record(): void {}
+
   requirePatches(): void {}
 
   installCharts(charts: Charts, { parent }: Placement): void {

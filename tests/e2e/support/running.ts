@@ -1,5 +1,6 @@
 /** A highly available mesh on the small charts, with things of its users' that no edit may cost them. */
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from ".";
 import { SMALL_CHARTS } from "./charts";
 import * as mesh from "./mesh";
@@ -68,5 +69,16 @@ export async function followCommands(sandbox, refusal) {
   for (const command of new Set(refusal.match(/(?<=^ *)kubectl .*/gm) ?? assert.fail(refusal))) {
     const { code, output } = await sandbox.run("sh", ["-c", command]);
     assert.equal(code, 0, output);
+  }
+}
+
+/** Updates, doing what each refusal says: to wait, or to run its commands. */
+export async function upAsAdvised(sandbox, stack) {
+  for (let attempt = 1; ; attempt++) {
+    const { code, output } = await stack.pulumi("up", "--yes");
+    if (code === 0) return output;
+    assert.ok(attempt < 5 && /[Ww]ait \d+ second|^ *kubectl /m.test(output), output);
+    if (/^ *kubectl /m.test(output)) await followCommands(sandbox, output);
+    await sleep(3000);
   }
 }

@@ -129,6 +129,9 @@ export async function allEdits() {
     ...setting("controlPlane.retainCrds", false),
     ...setting("controlPlane.allowJump", { from: "2.14", to: "2.16" }),
     ...setting("certManager.enabled", true, false),
+    ...setting("certManager.issuerRef", { name: "missing" }),
+    ...setting("certManager.webhookIssuerRef", { name: "missing", kind: "ClusterIssuer" }),
+    ...setting("certManager.timeoutSeconds", 10),
     ...setting("propagationSeconds", 1),
     ...setting("adopt", true, false),
   ];

@@ -1,0 +1,96 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomId } from "@pulumi/random";
+import * as tls from "@pulumi/tls";
+import { issuerName } from "../core/linkerd/names";
+import { commonNameOf } from "../core/pki/cert-manager";
+import { HOUR, later, rfc3339 } from "../core/time";
+import { noteRequest } from "./certificates/requests";
+import { NAMING_ARGS, P256 } from "./roots/root";
+import { type MeshSettings, parseArgs } from "./scope/args";
+import { assemble, whenAssembled } from "./scope/assemble";
+import { created } from "./scope/inputs";
+import { unprotectedIf } from "./scope/hooks";
+import type { Scope } from "./scope/scope";
+
+export interface IssuerRequestArgs {
+  /** Linkerd's namespace, for the issuer's name. Default: `linkerd`. */
+  readonly namespace?: pulumi.Input<string>;
+  /** The domain of the mesh's identities, for the issuer's name. Default: `cluster.local`. */
+  readonly trustDomain?: pulumi.Input<string>;
+  /** How long your CA makes the certificate last. Default: 8760, one year. A change renews. */
+  readonly validityHours?: pulumi.Input<number>;
+  /** An update renews once less than this is left. Default: 2160, or a third of a shorter validity. */
+  readonly earlyRenewalHours?: pulumi.Input<number>;
+}
+
+/** A key and a request for the identity issuer, for a CA that Pulumi drives. Both are new when renewal is due. */
+export class IssuerRequest extends pulumi.ComponentResource {
+  readonly csrPem: pulumi.Output<string>;
+  /** As PKCS#8. A secret. */
+  readonly privateKeyPem: pulumi.Output<string>;
+  /** The request's, for a CA that wants it again. */
+  readonly commonName: pulumi.Output<string>;
+  /** The lifetime to ask the CA for. */
+  readonly validityHours: pulumi.Output<number>;
+  /** The first update from this time on renews. In RFC 3339. */
+  readonly renewsAt: pulumi.Output<string>;
+
+  constructor(name: string, args: IssuerRequestArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
+    const parsed = parseArgs("IssuerRequest", name, args);
+    super("linkerd:index:IssuerRequest", name, parsed.inputs, opts);
+    const made = assemble(this, parsed, opts, (scope, settings) => declareRequest(scope, this, name, settings));
+    this.csrPem = made.output("csrPem");
+    this.privateKeyPem = made.output("privateKeyPem");
+    this.commonName = made.output("commonName");
+    this.validityHours = made.output("validityHours");
+    this.renewsAt = made.output("renewsAt");
+    this.registerOutputs(made.recorded("privateKeyPem"));
+  }
+
+  protected override initialize(): Promise<undefined> {
+    return whenAssembled(this);
+  }
+}
+
+type Outputs = Pick<IssuerRequest, "csrPem" | "privateKeyPem" | "commonName" | "validityHours" | "renewsAt">;
+
+function declareRequest(scope: Scope, parent: IssuerRequest, name: string, settings: MeshSettings): Outputs {
+  const { marks } = scope;
+  const { validityHours, earlyRenewalHours } = settings.issuer;
+  const dnsName = issuerName(settings.namespace, settings.trustDomain);
+  const dueAfter = (made: string): Date => later(new Date(made), (validityHours - earlyRenewalHours) * HOUR);
+
+  const terms = `${dnsName} for ${validityHours} hours`;
+  const stillGood = scope.recorded(`${name}-clock`).then((last) => {
+    const kept = last?.keepers as { made: string; terms: string } | undefined;
+    return kept?.terms === terms && new Date() < dueAfter(kept.made) ? kept.made : undefined;
+  });
+  const opts = { parent, transforms: unprotectedIf(stillGood.then((made) => made === undefined)) };
+  const keepers = {
+    made: stillGood.then((made) => made ?? rfc3339(new Date())),
+    terms: marks.steadyFrom([...NAMING_ARGS, "validityHours"], terms),
+  };
+  const clock = new RandomId(`${name}-clock`, { byteLength: 8, keepers }, opts);
+  const key = new tls.PrivateKey(`${name}-key`, P256, { ...opts, replacementTrigger: clock.hex });
+  const request = new tls.CertRequest(
+    `${name}-request`,
+    {
+      privateKeyPem: key.privateKeyPemPkcs8,
+      subject: { commonName: marks.steadyFrom(NAMING_ARGS, commonNameOf(dnsName)) },
+      dnsNames: [marks.steadyFrom(NAMING_ARGS, dnsName)],
+    },
+    opts,
+  );
+
+  const due = created(`${name}-clock`, clock.keepers).apply(({ made }) => dueAfter(made!));
+  const privateKeyPem = created(`${name}-key`, key.privateKeyPemPkcs8).apply((pem) =>
+    due.apply((renewsAt) => (noteRequest(pem, { name, renewsAt, earlyRenewalHours }), pem)),
+  );
+  return {
+    csrPem: created(`${name}-request`, request.certRequestPem),
+    privateKeyPem: pulumi.secret(privateKeyPem),
+    commonName: marks.output(NAMING_ARGS, commonNameOf(dnsName)),
+    validityHours: marks.output(["validityHours"], validityHours),
+    renewsAt: marks.output(["validityHours", "earlyRenewalHours"], due.apply(rfc3339)),
+  };
+}

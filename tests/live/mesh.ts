@@ -1,0 +1,91 @@
+/** The prod stack on the live cluster, and what its tests do to it. */
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as YAML from "yaml";
+import { repoStack } from "../e2e/support";
+import { REAL_CHARTS } from "../e2e/support/charts";
+import { openLiveCluster } from "./cluster";
+import { NAMESPACE, Traffic } from "./traffic";
+
+const { LIVE_KUBECONFIG, LIVE_VALUES } = process.env;
+/** A kubelet refreshes a pod's mounts every 60 to 90 seconds. */
+const PROPAGATION_SECONDS = 100;
+const REPLICAS = 2;
+/** Linkerd's webhook servers stop at once on SIGTERM, while the API server may still send them a call. */
+const DROPPED = /failed to call webhook: .*(EOF|connection reset by peer|connection refused)$/m;
+const MOST_ADMISSIONS = 2000;
+export const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);
+
+/** Gives the enclosing `describe` a stack that is not deployed yet. Set `cleanUp` for what must go after it. */
+export function useLiveMesh(suite) {
+  suite.timeout(30 * 60_000).bail(true);
+  const live = { assertUndisturbed, update, updateAsAdvised };
+  let cluster, stack, traffic;
+
+  before(async function () {
+    if (!LIVE_KUBECONFIG || !REAL_CHARTS) this.skip();
+    this.timeout(0);
+    cluster = await openLiveCluster(LIVE_KUBECONFIG);
+    traffic = new Traffic(cluster);
+    const small = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false, disableHeartBeat: true };
+    stack = await repoStack(cluster, "prod", {
+      kubeContext: cluster.context,
+      linkerdVersion: REAL_CHARTS.linkerdVersion,
+      propagationSeconds: PROPAGATION_SECONDS,
+      controlPlane: { charts: REAL_CHARTS.charts, values: { ...small, ...YAML.parse(LIVE_VALUES ?? "") } },
+    });
+    Object.assign(live, { cluster, stack, traffic });
+  });
+
+  after(async () => {
+    try {
+      await cluster?.kubectl(`delete namespace ${NAMESPACE} --ignore-not-found`);
+      await stack?.destroy("--skip-preview");
+      await live.cleanUp?.();
+    } finally {
+      await cluster?.stop();
+    }
+  });
+
+  /**
+   * Runs `work` while the client calls the server and objects pass the webhooks. No request may fail, and an
+   * admission only as a control-plane pod ends, in one of its `rollouts`.
+   */
+  async function assertUndisturbed(rollouts, work) {
+    const refusals = [];
+    let [admissions, running] = [0, true];
+    const admitting = (async () => {
+      for (; running && admissions < MOST_ADMISSIONS; admissions++) {
+        await Promise.all([traffic.admit().catch(({ message }) => refusals.push(message)), sleep(1500)]);
+      }
+    })();
+    await work().finally(() => ((running = false), admitting));
+    const { total, failures } = await traffic.take();
+    const dropped = refusals.filter((message) => DROPPED.test(message));
+    console.log(
+      `      ${failures.length} of ${total} requests and ${refusals.length} of ${admissions} admissions failed`,
+    );
+    assert.deepEqual({ failures, refusals }, { failures: [], refusals: dropped });
+    assert.ok(dropped.length <= rollouts * REPLICAS, dropped.join("\n"));
+  }
+
+  async function update(config) {
+    stack.configure(config);
+    await stack.up("--skip-preview");
+    await traffic.settled("linkerd");
+  }
+
+  /** The step must be refused, and then pass once the refusal's own commands have run. */
+  async function updateAsAdvised(config) {
+    await propagation();
+    stack.configure(config);
+    const { output } = await stack.pulumi("preview");
+    for (const command of new Set(output.match(/(?<=kubectl )-n .*/g) ?? assert.fail(output))) {
+      await cluster.kubectl(command);
+      await traffic.settled(command.split(" ")[1]);
+    }
+    await update(config);
+  }
+
+  return live;
+}
