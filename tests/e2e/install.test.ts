@@ -1,121 +1,15 @@
-import assert from "node:assert/strict";
-import * as fs from "node:fs";
 import * as path from "node:path";
-import { typeErrors } from "../support/typecheck";
-import { createStack, ROOT, useSandbox } from "./support";
-import { commitCheckout, succeed } from "./support/checkout";
-import { NO_CONTROL_PLANE, PATHS, program, refused } from "./support/mesh";
+import { ROOT } from "./support";
+import { succeed } from "./support/checkout";
+import { installTests, OLDEST } from "./support/installed";
 
-const { peerDependencies, devDependencies } = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"));
-const peers = Object.keys(peerDependencies);
-const OLDEST = Object.fromEntries(peers.map((name) => [name, peerDependencies[name].replace("^", "")]));
-/** The checkout stays on the last SDK that declares Node 20. */
-const NEWEST = {
-  ...Object.fromEntries(peers.map((name) => [name, devDependencies[name]])),
-  "@pulumi/pulumi": "3.279.0",
-};
-
-const ROUTES = [
-  {
-    title: "a tarball, with the oldest peers",
-    versions: OLDEST,
-    packs: ["linkerd-ha", "linkerd-pki"],
-    async source(sandbox) {
-      // `npm test` has just built the package.
-      const pack = ["pack", "--ignore-scripts", "--silent", "--pack-destination", sandbox.dir];
-      return `file:${path.join(sandbox.dir, (await succeed(sandbox, ROOT, "npm", ...pack)).trim())}`;
-    },
+installTests({
+  title: "a tarball, with the oldest peers",
+  versions: OLDEST,
+  packs: ["linkerd-ha", "linkerd-pki"],
+  async source(sandbox) {
+    // `npm test` has just built the package.
+    const pack = ["pack", "--ignore-scripts", "--silent", "--pack-destination", sandbox.dir];
+    return `file:${path.join(sandbox.dir, (await succeed(sandbox, ROOT, "npm", ...pack)).trim())}`;
   },
-  {
-    title: "a git URL, with the newest peers",
-    versions: NEWEST,
-    packs: ["linkerd"],
-    source: async (sandbox) => `git+file://${await commitCheckout(sandbox)}`,
-  },
-];
-
-/** Files the sandbox's providers under the versions that these SDKs ask for, so that nothing tries to download them. */
-function fileProviders(sandbox, versions) {
-  for (const name of ["kubernetes", "tls", "random"]) {
-    const [from, to] = [devDependencies, versions].map((table) =>
-      path.join(sandbox.env.PULUMI_HOME, "plugins", `resource-${name}-v${table[`@pulumi/${name}`]}`),
-    );
-    if (from !== to) fs.cpSync(from, to, { recursive: true });
-  }
-}
-
-for (const { title, versions, packs, source } of ROUTES) {
-  describe(`the package, installed from ${title}`, () => {
-    const sandbox = useSandbox();
-    let stack, installed;
-    const run = (...command) => succeed(sandbox(), stack.dir, ...command);
-
-    before("install", async () => {
-      const dependencies = { ...versions, "@meshwright/linkerd": await source(sandbox()) };
-      const files = { "package.json": JSON.stringify({ name: "consumer", main: "index.js", dependencies }) };
-      stack = await createStack(sandbox(), { files });
-      // Nothing may be found through the links to the checkout.
-      for (const link of ["node_modules", "../node_modules"])
-        fs.rmSync(path.join(stack.dir, link), { recursive: true });
-      fileProviders(sandbox(), versions);
-      await run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund");
-      installed = path.join(stack.dir, "node_modules/@meshwright/linkerd");
-      fs.cpSync(path.join(ROOT, "tests/consumers"), path.join(stack.dir, "test"), { recursive: true });
-    });
-
-    it("holds compiled code, the packs and the licence, and nothing else", () => {
-      const files = fs.readdirSync(installed, { recursive: true }).filter((file) => !file.startsWith("node_modules"));
-      const shipped = /^(LICENSE|README\.md|package\.json|(dist|policies)(\/.*)?)$/;
-      const stray = /(?<!\.d)\.ts$|tsbuildinfo|\b(sandbox|tests|stacks)\b/;
-      assert.deepEqual(
-        files.filter((file) => !shipped.test(file) || stray.test(file)),
-        [],
-      );
-      assert.ok(!fs.existsSync(path.join(installed, "node_modules/@pulumi")), "it has an SDK of its own");
-    });
-
-    it("gives an ES module the same named exports as CommonJS", async () => {
-      const script = `
-        import assert from "node:assert/strict";
-        import { createRequire } from "node:module";
-        for (const entry of ["@meshwright/linkerd", "@meshwright/linkerd/testing"]) {
-          const named = await import(entry);
-          for (const [name, value] of Object.entries(createRequire(import.meta.url)(entry))) {
-            assert.equal(named[name], value, name);
-            console.log(name);
-          }
-        }`;
-      const names = (await run("node", "--input-type=module", "--eval", script)).split("\n");
-      assert.ok(names.includes("Mesh") && names.includes("linkerdMocks"), names.join());
-    });
-
-    it("compiles and passes the consumers' examples", async () => {
-      const examples = fs.readdirSync(path.join(stack.dir, "test")).map((file) => path.join(stack.dir, "test", file));
-      // Pulumi's own templates still use the old resolution, which ignores `exports`.
-      const compilerOptions = versions === OLDEST ? { module: "commonjs", moduleResolution: "node10" } : {};
-      assert.deepEqual(typeErrors(examples, { ours: installed, compilerOptions }), []);
-
-      const [mocha, tsNode] = ["mocha/bin/mocha.js", "ts-node/register/transpile-only"].map((id) =>
-        require.resolve(id),
-      );
-      fs.writeFileSync(path.join(stack.dir, "tsconfig.json"), '{"compilerOptions":{"module":"node16"}}');
-      assert.match(
-        await run("node", mocha, "-r", tsNode, "--reporter=spec", "--timeout=120000", "--fail-zero", ...examples),
-        /passing/,
-      );
-    });
-
-    it("deploys a Mesh, and blocks a bad stack, with the packs in node_modules", async () => {
-      const flags = packs.flatMap((pack) => ["--policy-pack", `node_modules/@meshwright/linkerd/policies/${pack}`]);
-      const mesh = `new linkerd.Mesh("mesh", ${JSON.stringify({ ...NO_CONTROL_PLANE, highAvailability: true })});`;
-      stack.write(program(mesh));
-      await stack.up("--skip-preview", ...flags);
-      assert.equal((await sandbox().api.get(PATHS.injector)).webhooks[0].failurePolicy, "Fail");
-      await sandbox().webhooks.addServices("linkerd");
-      assert.ok((await sandbox().admit("default")).injected);
-
-      stack.write(program(`${mesh} new k8s.core.v1.Namespace("system", { metadata: { name: "kube-system" } });`));
-      assert.match(await refused(sandbox(), stack, "up", "--yes", ...flags), /mandatory.*system-namespace-not-owned/);
-    });
-  });
-}
+});

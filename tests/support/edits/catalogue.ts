@@ -1,6 +1,7 @@
 /** What an operator might do to a program. A plan is `meshProgram`'s args, with the parts that stand around the mesh. */
 import * as path from "node:path";
 import { WEBHOOKS } from "../../../core/linkerd/catalogue";
+import { TRUST_ROOTS_CONFIG_MAP } from "../../../core/linkerd/names";
 import { SMALL_CHARTS } from "../../e2e/support/charts";
 import { program } from "../../e2e/support/mesh";
 import { RUNNING } from "../../e2e/support/running";
@@ -71,6 +72,7 @@ async function rootEdits(kind, certificates) {
 }
 
 const NAMESPACE = { apiVersion: "v1", kind: "Namespace", metadata: { name: "linkerd" } };
+const ROOTS = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: TRUST_ROOTS_CONFIG_MAP, namespace: "linkerd" } };
 const WITHOUT = { matchExpressions: [{ key: "example.test/skip", operator: "DoesNotExist" }], matchLabels: {} };
 const SECRETS = { operations: ["CREATE"], apiGroups: [""], apiVersions: ["v1"], resources: ["secrets"], scope: "*" };
 
@@ -90,7 +92,7 @@ export async function allEdits() {
     ...setting("group", true),
     ...setting("provider", true, false),
     ...setting("options.retainOnDelete", true, false),
-    ...setting("overlay", { manifests: [NAMESPACE] }, undefined),
+    ...setting("overlay", { manifests: [ROOTS] }, { manifests: [NAMESPACE] }, undefined),
     ...setting("namespace", "mesh"),
     ...setting("createNamespace", false, true),
     ...setting("trustDomain", "example.test"),

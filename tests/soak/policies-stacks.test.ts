@@ -1,8 +1,8 @@
 import * as assert from "node:assert/strict";
-import { PACKS, repoStack, useSandbox } from "./support";
-import { REAL_CHARTS, withCharts } from "./support/charts";
-import { NO_CONTROL_PLANE } from "./support/mesh";
-import { assertBlocked, assertPasses, configuredPack, judged, packArgs } from "./support/policies";
+import { PACKS, repoStack, useSandbox } from "../e2e/support";
+import { REAL_CHARTS, withCharts } from "../e2e/support/charts";
+import { NO_CONTROL_PLANE } from "../e2e/support/mesh";
+import { assertBlocked, assertPasses, configuredPack, judged, packArgs } from "../e2e/support/policies";
 
 describe("the policy packs on this project's stacks", () => {
   const sandbox = useSandbox({ realInjector: false });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { handshake, proxyIdentity } from "../support/mtls";
-import { useSandbox } from "./support";
-import * as mesh from "./support/mesh";
+import { useSandbox } from "../e2e/support";
+import * as mesh from "../e2e/support/mesh";
 
 describe("two clusters", () => {
   const [east, west] = [useSandbox(), useSandbox()];
