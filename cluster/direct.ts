@@ -20,12 +20,12 @@ export async function directRoute(profile: Profile): Promise<Route> {
   const proxy = cluster["proxy-url"] || environmentProxy(address, process.env);
   if (server.protocol === "http:") {
     // Nor does it send credentials in clear.
-    const agent = proxy ? await proxyAgent(proxy, {}) : undefined;
+    const agent = proxy ? await proxyAgent(proxy, server, {}) : undefined;
     return { server, options: async () => ({ agent }) };
   }
 
   const trust = trustOf(cluster);
-  const agent = proxy ? await proxyAgent(proxy, trust) : new Agent(CONNECTION_POOL);
+  const agent = proxy ? await proxyAgent(proxy, server, trust) : new Agent(CONNECTION_POOL);
   const name = cluster["tls-server-name"] || bareHost(server);
   const identity: ConnectionOptions = {
     servername: isIP(name) ? "" : name,

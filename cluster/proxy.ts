@@ -43,13 +43,13 @@ function inRange(range: string, address: string): boolean {
 }
 
 /** As in Go, an `https://` proxy is verified like the cluster, and a SOCKS proxy resolves the cluster's name. */
-export async function proxyAgent(proxy: string, options: AgentOptions): Promise<Agent> {
+export async function proxyAgent(proxy: string, { protocol }: URL, options: AgentOptions): Promise<Agent> {
   // Node's own message would quote the URL, password and all.
   if (!URL.canParse(proxy)) throw new Error("the proxy's address is not a URL");
-  if (proxy.startsWith("socks5")) {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
-    return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
-  }
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return new HttpsProxyAgent(proxy, options);
+  const agent = proxy.startsWith("socks5")
+    ? new (await import("socks-proxy-agent")).SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options)
+    : new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options);
+  // Left unset, it is guessed from a stack trace, which a program may have shortened or reformatted.
+  agent.protocol = protocol;
+  return agent;
 }

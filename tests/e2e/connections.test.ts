@@ -26,6 +26,16 @@ describe("reaching a cluster", () => {
     return work().finally(() => become(saved));
   }
 
+  it("goes through a proxy in a program that has turned stack traces off", async () => {
+    const { settings, env } = await FORMS.HTTPS_PROXY(bench);
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    const namespace = await withEnvironment({ ...env, PATH: bench.withoutKubectl() }, async () =>
+      (await LiveCluster.connect(settings)).get(coreRef("Namespace", "kube-system")),
+    ).finally(() => (Error.stackTraceLimit = stackTraceLimit));
+    assert.equal(namespace.metadata.name, "kube-system");
+  });
+
   // The soak of the same name asks the provider itself.
   describe("as kubectl does, and without it", () => {
     for (const [title, make] of Object.entries(FORMS)) {
