@@ -61,6 +61,9 @@ export function secretConfigKeys(env: NodeJS.ProcessEnv): string[] {
 /** The engine's function that gives each resource's outputs in a stack's state. See `e2e/connections.test.ts`. */
 export const READ_STATE = "pulumi:pulumi:readStackResourceOutputs";
 
+/** What that says while a `file://` backend saves a step, which empties a file for a moment. See `e2e/state.test.ts`. */
+export const MID_SAVE = /failed to load checkpoint: .*\bEOF\b/;
+
 /** The provider's function behind `helm.v3.Chart`, which renders with no cluster. See `e2e/flux.test.ts`. */
 export const RENDER_CHART = "kubernetes:helm:template";
 

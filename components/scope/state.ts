@@ -1,8 +1,9 @@
 /** What the stack's state held when this run began. */
+import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { isRecord, type Manifest } from "../../core/kubernetes/manifest";
 import { isRetained } from "../../core/kubernetes/ownership";
-import { aliasUrns, READ_STATE } from "../../core/sdk-internals";
+import { aliasUrns, MID_SAVE, READ_STATE } from "../../core/sdk-internals";
 import { peek } from "./inputs";
 import { onRealEngine } from "./provider";
 
@@ -41,9 +42,16 @@ export async function recordedResources(): Promise<Recorded[]> {
   return onRealEngine() ? (reading ??= read()) : [];
 }
 
+type Answer = { outputs?: Record<string, Pick<Recorded, "type" | "outputs">> };
+
+function ask(stackName: string, retries = 10): Promise<Answer> {
+  return pulumi.runtime.invoke(READ_STATE, { stackName }).catch((error: Error) => {
+    if (retries === 0 || !MID_SAVE.test(error.message)) throw error;
+    return sleep(50).then(() => ask(stackName, retries - 1));
+  });
+}
+
 async function read(): Promise<Recorded[]> {
-  type Answer = { outputs?: Record<string, Pick<Recorded, "type" | "outputs">> };
-  const ask = (stackName: string): Promise<Answer> => pulumi.runtime.invoke(READ_STATE, { stackName });
   const stack = pulumi.getStack();
   // A self-managed backend with the old layout knows its stacks only by their short names.
   const { outputs = {} } = await ask(`${pulumi.getOrganization()}/${pulumi.getProject()}/${stack}`).catch((error) =>
