@@ -8,6 +8,8 @@ describe("reading the state while the engine saves it to a folder", () => {
   before(async function () {
     this.timeout(0);
     workspace = openWorkspace(await ensureToolchain());
+  });
+  before(async () => {
     stack = await createStack(workspace, {
       program: `new (require("@pulumi/pulumi").ComponentResource)("a:b:C", "c")`,
     });
