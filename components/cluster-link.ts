@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { LINK_STRUCTURE, linkSchema, linkSettingsOf } from "../core/args/link";
-import { problemsOf } from "../core/args/validate";
+import { linkSchema, linkSettingsOf } from "../core/args/link";
 import type { LinkMode, LinkSettings } from "../core/linkerd/link";
 import { refuse } from "../core/problems";
 import type { PeerArgs } from "./args";
@@ -84,11 +83,7 @@ export interface ClusterLinkArgs {
 
 type Surveyed = LinkSettings & { readonly survey?: LinkSurvey };
 
-const GRAMMAR: Grammar<Surveyed> = {
-  structure: LINK_STRUCTURE,
-  problems: (given) => problemsOf(linkSchema, given),
-  settingsOf: linkSettingsOf,
-};
+const GRAMMAR: Grammar<Surveyed> = { schema: linkSchema, settingsOf: linkSettingsOf };
 
 /**
  * Lets the provider's cluster mirror the services of a remote one, with the two Secrets and the Link that
@@ -103,7 +98,7 @@ export class ClusterLink extends pulumi.ComponentResource {
   constructor(name: string, args: ClusterLinkArgs, opts: pulumi.ComponentResourceOptions = {}) {
     // The objects follow from the remote cluster, so there is always something to wait for.
     const parsed = { ...parse("ClusterLink", name, args ?? {}, GRAMMAR), settings: undefined };
-    super("linkerd:index:ClusterLink", name, concealed(args), opts);
+    super("linkerd:index:ClusterLink", name, concealed(linkSchema, args), opts);
     refuse(parsed.subject, twinProblems(this, name, args.clusterName));
     const inputs = { kubeconfig: args.remote.kubeconfig, trustAnchorsPem: args.trustAnchorsPem };
     const made = assemble(this, parsed, opts, declareLink, async (scope, settings) => ({

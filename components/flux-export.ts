@@ -43,9 +43,6 @@ export interface FluxExportArgs {
 
 type Arrived = ExportSettings & { readonly images?: ImageOverride[] };
 
-/** Whether there are recipients decides whether the export has a key. */
-const STRUCTURE = { depth: 8, plain: /^ageRecipients$/ };
-
 /**
  * Writes objects to a folder for Flux to apply. A preview writes nothing, and `destroy` leaves the folder.
  *
@@ -59,7 +56,7 @@ export class FluxExport extends pulumi.ComponentResource {
     const subject = `FluxExport "${name}"`;
     const { manifests: given, ...settings } = args;
     const problemsIn = (plain: object): Problem[] => problemsOf(fluxExportSchema, { ...plain, manifests: given });
-    refuse(subject, structureProblems(settings, STRUCTURE));
+    refuse(subject, structureProblems(fluxExportSchema, settings));
     if (!holds(settings, isDeferred)) refuse(subject, problemsIn(settings));
     const settled = settle(args.manifests).then(({ value, known }) => ({ known, value: flattened(value) }));
     const manifests = pulumi.secret(settled.then(({ value }) => value));

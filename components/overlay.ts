@@ -1,11 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { OVERLAY_PLAIN, structureProblems } from "../core/args/structure";
+import { structureProblems } from "../core/args/structure";
 import { problemsOf } from "../core/args/validate";
 import { describeObject, type Manifest } from "../core/kubernetes/manifest";
 import { withoutRecords } from "../core/kubernetes/takeover";
 import { applyOverlay } from "../core/overlay/apply";
-import { refuseFirst, YAML_LIMITS } from "../core/overlay/limits";
+import { refuseFirst } from "../core/overlay/limits";
 import { overlaySchema } from "../core/overlay/schema";
 import type { OverlayChanges } from "../core/overlay/types";
 import { InputError, type Problem, refuse, when } from "../core/problems";
@@ -17,9 +17,6 @@ import { assemble, whenAssembled } from "./scope/assemble";
 
 /** The args once their Outputs have arrived. */
 export type PlainOverlayArgs = Omit<OverlayArgs, keyof OverlayChanges> & OverlayChanges;
-
-// An object stands two levels down, in a list.
-const STRUCTURE = { depth: YAML_LIMITS.depth + 2, plain: OVERLAY_PLAIN };
 
 /**
  * Base manifests with one environment's changes, as a Kustomize overlay would make them. A kube-system Namespace among
@@ -34,8 +31,7 @@ export class Overlay extends pulumi.ComponentResource {
   constructor(name: string, args: OverlayArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
     const warnings: string[] = [];
     const grammar: Grammar<Manifest[]> = {
-      structure: STRUCTURE,
-      problems: (given) => problemsOf(overlaySchema, given),
+      schema: overlaySchema,
       settingsOf: (given) => applied(`Overlay "${name}"`, given, (message) => warnings.push(message)),
     };
     const parsed = parse("Overlay", name, args, grammar);
@@ -59,7 +55,7 @@ export class Overlay extends pulumi.ComponentResource {
 
 /** Reads the base and applies the changes. It registers nothing. */
 export function objectsOf(subject: string, args: PlainOverlayArgs, warn: (message: string) => void): Manifest[] {
-  refuse(subject, structureProblems(args, STRUCTURE));
+  refuse(subject, structureProblems(overlaySchema, args));
   refuse(subject, problemsOf(overlaySchema, args));
   return applied(subject, args, warn);
 }

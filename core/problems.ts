@@ -8,6 +8,12 @@ export interface Problem {
   readonly message: string;
 }
 
+/** A problem as a schema's rule gives it. Users get only the `Problem`. */
+export interface RuleProblem extends Problem {
+  /** The value is wrong whatever the other args are. */
+  readonly isOwnFault?: boolean;
+}
+
 /** Input that was refused, with everything that is wrong with it. */
 export class InputError extends Error {
   declare readonly __pulumiRunError: true;
@@ -38,8 +44,8 @@ export function when(broken: unknown, path: string, message: string): Problem[] 
 }
 
 /** The same problems, seen from an enclosing object. */
-export function under(prefix: string, problems: readonly Problem[]): Problem[] {
-  return problems.map(({ path, message }) => ({ path: [prefix, path].filter(Boolean).join("."), message }));
+export function under<P extends Problem>(prefix: string, problems: readonly P[]): P[] {
+  return problems.map((problem) => ({ ...problem, path: [prefix, problem.path].filter(Boolean).join(".") }));
 }
 
 export function count(amount: number, noun: string): string {

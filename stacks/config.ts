@@ -6,7 +6,7 @@ import type { MeshArgs } from "../components/mesh";
 import type { PlainOverlayArgs } from "../components/overlay";
 import { meshFields, withRules } from "../core/args/fields";
 import { meshProblems } from "../core/args/schemas";
-import { MESH_STRUCTURE, structureProblems } from "../core/args/structure";
+import { structureProblems } from "../core/args/structure";
 import { problemsOf } from "../core/args/validate";
 import { exportSchema } from "../core/export/schema";
 import { type ImageChange, imageMapSchema } from "../core/overlay/images";
@@ -66,7 +66,7 @@ export function readConfig(project: string, stack: string, all: Readonly<Record<
   const config = Object.fromEntries(entries.map(([key, text]) => [key, parsed(key, text)]));
 
   const subject = `The config of stack "${stack}"`;
-  refuse(subject, structureProblems(config, MESH_STRUCTURE));
+  refuse(subject, structureProblems(fields, config));
   const lostZero = lostZeroProblems(config.linkerdVersion);
   const schema = withRules("export" in config ? fields.partial({ kubeContext: true }) : fields, meshProblems);
   const others = problemsOf(schema, config).filter(({ path }) => !lostZero.some((problem) => problem.path === path));

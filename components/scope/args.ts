@@ -1,20 +1,14 @@
 /** The edge, where a component's args become settings. */
 import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
 import type { RootSettings, Settings } from "../../core/args/defaults";
 import { GRAMMARS } from "../../core/args/schemas";
 import { certainProblems, UNKNOWN, withStandIns } from "../../core/args/stand-ins";
-import {
-  holds,
-  isPemField,
-  MESH_STRUCTURE,
-  rewritten,
-  type Structure,
-  structureProblems,
-} from "../../core/args/structure";
+import { holds, isPemField, rewritten, structureProblems } from "../../core/args/structure";
 import { problemsOf } from "../../core/args/validate";
 import { readPrivateKey, tryPem } from "../../core/pki/pem";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
-import { type Problem, refuse } from "../../core/problems";
+import { refuse } from "../../core/problems";
 import { isAwaited } from "./arrival";
 import type { Marks } from "./marks";
 
@@ -29,8 +23,7 @@ type SettingsOf<Kind extends keyof Grammars> = Kind extends "CertificateAuthorit
     : MeshSettings;
 
 export interface Grammar<S> {
-  readonly structure: Structure;
-  problems(args: object): Problem[];
+  readonly schema: z.ZodType;
   settingsOf(args: never): S;
 }
 
@@ -55,14 +48,14 @@ export function handDown<T extends object>({ marks }: { marks: Marks }, settings
 /** Refuses what is wrong already, whatever the Outputs among the args will hold. */
 export function parse<S>(kind: string, name: string, args: object, grammar: Grammar<S>): Parsed<S> {
   const subject = `${kind} "${name}"`;
-  refuse(subject, structureProblems(args, grammar.structure));
-  if (!holds(args, isAwaited)) {
-    refuse(subject, grammar.problems(args));
+  const { schema } = grammar;
+  refuse(subject, structureProblems(schema, args));
+  if (!holds(args, isAwaited(schema))) {
+    refuse(subject, problemsOf(schema, args));
     return { name, subject, args, grammar, settings: grammar.settingsOf(args as never) };
   }
-  const blanked = rewritten(args, (value, path) => (isAwaited(value, path) ? { value: UNKNOWN } : undefined));
-  const early = withStandIns(blanked as object, undefined);
-  refuse(subject, certainProblems(grammar.problems(early.args), early.unknown));
+  const blanked = rewritten(args, (value, path) => (isAwaited(schema)(value, path) ? { value: UNKNOWN } : undefined));
+  refuse(subject, certainProblems(schema, withStandIns(schema, blanked as object, undefined)));
   return { name, subject, args, grammar };
 }
 
@@ -75,13 +68,12 @@ export function parseArgs<Kind extends keyof Grammars>(
   const { schema, settingsOf } = GRAMMARS[kind];
   const { argsOf } = GRAMMARS[kind] as { argsOf?(settings: object): object };
   const marks = handedDown.get(args);
-  const grammar = {
-    structure: MESH_STRUCTURE,
-    problems: (given: object) => (marks ? [] : problemsOf(schema, given)),
-    settingsOf: (given: never) => (marks ? given : settingsOf(given)) as SettingsOf<Kind>,
-  };
-  const parsed = parse(kind, name, args, grammar);
+  const grammar = { schema, settingsOf: settingsOf as (args: never) => SettingsOf<Kind> };
+  const parsed = marks
+    ? { name, subject: `${kind} "${name}"`, args, grammar, settings: args as SettingsOf<Kind> }
+    : parse(kind, name, args, grammar);
   const own = concealed(
+    schema,
     Object.fromEntries(Object.entries((marks && argsOf?.(args)) ?? args).filter(([key]) => key in schema.shape)),
   );
   // Under an automatic rotation, the cluster decides which roots and certificates there are.
@@ -90,9 +82,9 @@ export function parseArgs<Kind extends keyof Grammars>(
 }
 
 /** Every PEM field becomes a secret: a key may be given as a plain string, or in the wrong field. */
-export function concealed(args: object): pulumi.Inputs {
+export function concealed(schema: z.ZodType, args: object): pulumi.Inputs {
   return rewritten(args, (value, path) =>
-    isPemField(path) && value !== undefined
+    isPemField(schema, path) && value !== undefined
       ? { value: pulumi.secret(value).apply((pem) => tidied(path.at(-1)!, pem)) }
       : undefined,
   ) as pulumi.Inputs;

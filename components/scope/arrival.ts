@@ -1,7 +1,8 @@
 /** Waiting for the Outputs and promises among a component's args. */
 import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
 import { UNKNOWN } from "../../core/args/stand-ins";
-import { holds, isPemField, type Structure, structureProblems } from "../../core/args/structure";
+import { holds, isPemField, structureProblems } from "../../core/args/structure";
 import { isDeferred } from "../../core/args/validate";
 import { refuse } from "../../core/problems";
 import { peek } from "./inputs";
@@ -15,19 +16,19 @@ export interface Arrival {
   readonly sources: Readonly<Record<string, unknown>>;
 }
 
-export function isAwaited(value: unknown, path: readonly string[]): boolean {
-  return isDeferred(value) && !isPemField(path);
+export function isAwaited(schema: z.ZodType): (value: unknown, path: readonly string[]) => boolean {
+  return (value, path) => isDeferred(value) && !isPemField(schema, path);
 }
 
-export async function arrivalOf(subject: string, args: object, structure: Structure): Promise<Arrival> {
+export async function arrivalOf(subject: string, args: object, schema: z.ZodType): Promise<Arrival> {
   const secrets = new Map<string, unknown>();
   const sources: Record<string, unknown> = {};
 
   async function walk(value: unknown, path: readonly string[]): Promise<unknown> {
-    if (!holds(value, isAwaited, path)) return value;
+    if (!holds(value, isAwaited(schema), path)) return value;
     if (isDeferred(value)) {
       const arrived = value instanceof Promise ? await value : await read(value, path);
-      refuse(subject, structureProblems(arrived, structure, path));
+      refuse(subject, structureProblems(schema, arrived, path));
       return walk(arrived, path);
     }
     const entries = Object.entries(value as object);

@@ -56,17 +56,17 @@ export function assemble<S, Made extends Outputs>(
     output: (key) => now?.[key] ?? (pulumi.output(made.then((all) => all[key] ?? pulumi.unknown)) as never),
     recorded: async (...except) => {
       const outputs = Object.fromEntries(Object.entries(await made).filter(([key]) => !except.includes(key)));
-      return scope.owner === component ? { ...outputs, given: recordOf(scope, given) } : outputs;
+      return scope.owner === component ? { ...outputs, given: recordOf(scope, parsed, given) } : outputs;
     },
   };
 }
 
 /** The args as plain values, checked as far as they are known. */
-async function awaitArgs(scope: Scope, { subject, args, grammar }: Parsed<unknown>): Promise<object> {
-  const arrival = await arrivalOf(subject, args, grammar.structure);
-  const { unknown: paths } = withStandIns(arrival.args, undefined);
+async function awaitArgs(scope: Scope, { subject, args, grammar: { schema } }: Parsed<unknown>): Promise<object> {
+  const arrival = await arrivalOf(subject, args, schema);
+  const { unknown: paths } = withStandIns(schema, arrival.args, undefined);
   const last = paths.length > 0 ? lastArgs((await scope.history).self) : undefined;
-  const { args: given, unknown } = withStandIns(arrival.args, last);
+  const { args: given, unknown } = withStandIns(schema, arrival.args, last);
   scope.marks = new Marks(unknown, arrival.secrets, !last);
   scope.sources = arrival.sources;
   scope.upstream = resourcesBehind(Object.values(arrival.sources));
@@ -75,7 +75,7 @@ async function awaitArgs(scope: Scope, { subject, args, grammar }: Parsed<unknow
     "is not known in this update, as happens when --target or --exclude leaves out its source. Run it without that flag.";
   const missing = pulumi.runtime.isDryRun() ? [] : unknown.map((path) => ({ path, message }));
   refuse(subject, missing);
-  refuse(subject, certainProblems(grammar.problems(given), unknown));
+  refuse(subject, certainProblems(schema, { args: given, unknown }));
   if (unknown.length > 0) {
     const shown = last ? "the last update's values" : "defaults";
     scope.unchecked(`${unknown.join(", ")} (${shown} stand in where this preview needs a value)`);
@@ -84,9 +84,11 @@ async function awaitArgs(scope: Scope, { subject, args, grammar }: Parsed<unknow
 }
 
 /** The args without their PEMs, manifests and patches, once the checks have passed. */
-function recordOf(scope: Scope, args: object): pulumi.Output<unknown> {
+function recordOf(scope: Scope, { grammar }: Parsed<unknown>, args: object): pulumi.Output<unknown> {
   const kept = rewritten(args, (_, path) =>
-    isPemField(path) || /^(manifests|resources|patches)$/.test(path.join(".")) ? { value: undefined } : undefined,
+    isPemField(grammar.schema, path) || /^(manifests|resources|patches)$/.test(path.join("."))
+      ? { value: undefined }
+      : undefined,
   );
   const record = pulumi.output(scope.passed.then(() => kept));
   return scope.marks.hasSecrets ? pulumi.secret(record) : record;

@@ -8,15 +8,17 @@ import { CERT_MANAGER_GROUP } from "../pki/cert-manager";
 import { lifetimeProblems } from "../pki/lifetimes";
 import { readPrivateKey, tryPem } from "../pki/pem";
 import { readCertificates } from "../pki/x509";
-import { type Problem, quote, when } from "../problems";
+import { type Problem, quote, type RuleProblem, when } from "../problems";
 import { DEFAULT_ROOT, type GivenRoots } from "./defaults";
+import { type Facts, plain, whole, withFacts } from "./facts";
+import { naming, PLACEHOLDER } from "./stand-ins";
 import { closest, isDeferred } from "./validate";
 
 /** Rules across fields. They run whenever the fields' types are right, so that one run lists as much as it can. */
-export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer<T>) => Problem[]): T {
-  return schema.superRefine((value, context) => {
-    for (const { path, message } of rules(value)) {
-      context.addIssue({ code: "custom", path: path.split(".").filter(Boolean), message, continue: true });
+export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer<T>) => RuleProblem[]): T {
+  return schema.superRefine((value, issues) => {
+    for (const { path, message, ...params } of rules(value)) {
+      issues.addIssue({ code: "custom", path: path.split(".").filter(Boolean), message, params, continue: true });
     }
   });
 }
@@ -27,7 +29,17 @@ export const LABEL_NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 const pattern = (source: string, advice: string): z.ZodString => z.string().regex(RegExp(`^${source}$`), advice);
 
 export const dnsLabel = pattern(DNS_LABEL, "use up to 63 lower-case letters, digits and inner hyphens");
-const hours = z.int().min(1).max(1_000_000);
+export const flag = z.boolean().optional();
+export const plainFlag = plain(flag);
+/** A group of settings that holds a plain arg or a PEM, and so is plain itself. */
+export const group = <S extends z.ZodRawShape>(shape: S): z.ZodObject<S, z.core.$strict> =>
+  plain(z.strictObject(shape));
+
+const LIFETIME: Facts = { sways: ["lifetime"], swayedBy: ["lifetime"] };
+const RELEASE: Facts = { sways: ["release"], swayedBy: ["release"] };
+const WIRING: Facts = { sways: ["wiring"] };
+
+const hours = withFacts(z.int().min(1).max(1_000_000), LIFETIME);
 const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
 export const labelValue = pattern(
   `(${LABEL_NAME})?`,
@@ -36,7 +48,7 @@ export const labelValue = pattern(
 
 /** PEM text, which is read at once, or an Output, which is read when it arrives. */
 function pem(read: (text: string) => unknown): z.ZodType {
-  return withRules(z.unknown(), (value) => {
+  return withRules(withFacts(z.unknown(), { pem: true }), (value) => {
     if (isDeferred(value)) return [];
     if (value === undefined) return when(true, "", "is required: give the PEM text");
     if (typeof value !== "string") return when(true, "", `${quote(value)} is not valid: give the PEM text`);
@@ -50,7 +62,7 @@ const keyPair = { certPem: certificatesPem, privateKeyPem: pem(readPrivateKey) }
 const optionalKeyPair = { certPem: keyPair.certPem.optional(), privateKeyPem: keyPair.privateKeyPem.optional() };
 
 const authority = withRules(
-  z.strictObject({ ...optionalKeyPair, validityHours: hours.optional(), retire: z.boolean().optional() }),
+  group({ ...optionalKeyPair, validityHours: hours.optional(), retire: plainFlag }),
   (root) => [
     ...when(root.privateKeyPem && !root.certPem, "certPem", "is required beside privateKeyPem: give the root itself"),
     ...when(root.certPem && root.validityHours, "validityHours", "applies only to a generated root: remove it"),
@@ -59,9 +71,11 @@ const authority = withRules(
 
 export const authoritySetFields = {
   // YAML reads `initial:` with nothing after it as null.
-  authorities: z.record(dnsLabel, authority.nullable()).optional(),
-  signer: z.string().optional(),
-  abandon: z.array(pattern("(:?[0-9a-fA-F]{2}){32}", "use the root's SHA-256 fingerprint, 64 hex digits")).optional(),
+  authorities: plain(z.record(dnsLabel, authority.nullable())).optional(),
+  signer: plain(z.string()).optional(),
+  abandon: whole(
+    z.array(pattern("(:?[0-9a-fA-F]{2}){32}", "use the root's SHA-256 fingerprint, 64 hex digits")),
+  ).optional(),
 };
 
 export function authoritySetProblems({ authorities, signer }: GivenRoots): Problem[] {
@@ -80,10 +94,13 @@ export function authoritySetProblems({ authorities, signer }: GivenRoots): Probl
   return when(!names.includes(signer), "signer", `${quote(signer)} is not in authorities. ${fix}`);
 }
 
-const authoritySet = withRules(z.strictObject(authoritySetFields), authoritySetProblems);
-export const lifetime = { validityHours: hours.optional(), earlyRenewalHours: z.int().min(0).optional() };
+const authoritySet = withRules(group(authoritySetFields), authoritySetProblems);
+export const lifetime = {
+  validityHours: hours.optional(),
+  earlyRenewalHours: withFacts(z.int().min(0), LIFETIME).optional(),
+};
 
-const issuer = withRules(z.strictObject({ ...lifetime, ...optionalKeyPair }), (given) => {
+const issuer = withRules(group({ ...lifetime, ...optionalKeyPair }), (given) => {
   if (!given.certPem && !given.privateKeyPem) return lifetimeProblems(given, "issuer");
   return [
     ...when(!given.certPem, "certPem", "is required beside privateKeyPem: give the issuer's certificate"),
@@ -95,7 +112,10 @@ const issuer = withRules(z.strictObject({ ...lifetime, ...optionalKeyPair }), (g
 });
 
 function perWebhook<T extends z.ZodType>(schema: T): Record<WebhookId, z.ZodOptional<T>> {
-  return Object.fromEntries(WEBHOOKS.map(({ id }) => [id, schema.optional()])) as Record<WebhookId, z.ZodOptional<T>>;
+  const fields = Object.fromEntries(WEBHOOKS.map(({ id }) => [id, schema.optional()]));
+  // Older releases lack the policy validator.
+  const policyValidator = withFacts(schema, { swayedBy: ["release"] }).optional();
+  return { ...fields, policyValidator } as Record<WebhookId, z.ZodOptional<T>>;
 }
 
 const requirement = withRules(
@@ -110,10 +130,12 @@ const requirement = withRules(
       : when(values.length > 0, "values", `cannot be used with ${operator}: remove it`),
 );
 
-export const selector = z.strictObject({
-  matchLabels: z.record(labelKey, labelValue).optional(),
-  matchExpressions: z.array(requirement).optional(),
-});
+export const selector = whole(
+  z.strictObject({
+    matchLabels: z.record(labelKey, labelValue).optional(),
+    matchExpressions: z.array(requirement).optional(),
+  }),
+);
 
 const words = z.array(z.string()).min(1);
 const rule = z.strictObject({
@@ -125,44 +147,60 @@ const rule = z.strictObject({
 });
 
 export const webhookFields = perWebhook(
-  z.strictObject({
-    failurePolicy: z.enum(FailurePolicy).optional(),
-    timeoutSeconds: z.int().min(1).max(30).optional(),
-    namespaceSelector: selector.optional(),
-    objectSelector: selector.optional(),
-    rules: z.array(rule).min(1).optional(),
+  group({
+    failurePolicy: withFacts(z.enum(FailurePolicy), { ...WIRING, swayedBy: ["wiring"] }).optional(),
+    timeoutSeconds: withFacts(z.int().min(1).max(30), WIRING).optional(),
+    namespaceSelector: withFacts(selector, WIRING).optional(),
+    objectSelector: withFacts(selector, WIRING).optional(),
+    rules: withFacts(whole(z.array(rule).min(1)), WIRING).optional(),
   }),
 );
 
-export const flag = z.boolean().optional();
 export const exemptionFields = { force: flag, retainOnDelete: flag };
 
-const version = withRules(z.string(VERSION_ADVICE), (text) =>
-  when(!parseVersion(text), "", `${quote(text)} is not valid: ${VERSION_ADVICE}`),
+const version = withRules(withFacts(z.string(VERSION_ADVICE), RELEASE), (text) =>
+  parseVersion(text) ? [] : [{ path: "", message: `${quote(text)} is not valid: ${VERSION_ADVICE}`, isOwnFault: true }],
 );
 
-const chartName = pattern(
-  "[a-z0-9][-\\w.]*",
-  "use the chart's name alone, such as linkerd-enterprise-crds, and put its repository in charts",
-);
+const chartName = withFacts(
+  pattern(
+    "[a-z0-9][-\\w.]*",
+    "use the chart's name alone, such as linkerd-enterprise-crds, and put its repository in charts",
+  ),
+  RELEASE,
+).optional();
+const chartSource = withFacts(z.string().min(1), RELEASE).optional();
+
+function chartValues(swayedBy: Facts["swayedBy"]): z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>> {
+  // Helm merges maps by key, and takes a list whole.
+  const value = withFacts(z.unknown(), { whole: Array.isArray, sways: ["values"], swayedBy });
+  return withFacts(z.record(z.string(), value), WIRING).optional();
+}
 
 export const chartFields = {
-  charts: z.string().min(1).optional(),
-  chartName: chartName.optional(),
-  crdsChartName: chartName.optional(),
-  chartVersion: z.string().min(1).optional(),
-  crdsChartVersion: z.string().min(1).optional(),
-  values: z.record(z.string(), z.unknown()).optional(),
-  gatewayApi: flag,
+  charts: chartSource,
+  chartName,
+  crdsChartName: chartName,
+  chartVersion: chartSource,
+  crdsChartVersion: chartSource,
+  values: chartValues(["namespace", "wiring"]),
+  gatewayApi: plainFlag,
   retainCrds: flag,
-  allowJump: z.strictObject({ from: version, to: version }).optional(),
+  // A running Linkerd may have a custom tag.
+  allowJump: whole(z.strictObject({ from: z.string().min(1), to: version })).optional(),
 };
 
 const issuerRef = withRules(
-  z.strictObject({
-    name: pattern(DNS_NAME, "use the issuer's name alone, in lower case"),
-    kind: pattern("[A-Za-z0-9]+", "use a kind such as ClusterIssuer").optional(),
-    group: pattern(DNS_NAME, "use an API group with no version, such as awspca.cert-manager.io").optional(),
+  group({
+    name: withFacts(pattern(DNS_NAME, "use the issuer's name alone, in lower case"), {
+      standIn: (before) => before ?? PLACEHOLDER,
+    }),
+    kind: withFacts(pattern("[A-Za-z0-9]+", "use a kind such as ClusterIssuer"), {
+      swayedBy: ["issuerKind"],
+    }).optional(),
+    group: withFacts(pattern(DNS_NAME, "use an API group with no version, such as awspca.cert-manager.io"), {
+      sways: ["issuerKind"],
+    }).optional(),
   }),
   ({ kind = "Issuer", group = CERT_MANAGER_GROUP }) =>
     when(
@@ -172,7 +210,7 @@ const issuerRef = withRules(
     ),
 );
 
-const kubeconfig = withRules(z.unknown(), (value) =>
+const kubeconfig = withRules(withFacts(z.unknown(), { pem: true }), (value) =>
   when(
     !isRecord(value) && (typeof value !== "string" || !value),
     "",
@@ -180,17 +218,19 @@ const kubeconfig = withRules(z.unknown(), (value) =>
   ),
 );
 
+export const context = withFacts(z.string(), { sways: ["context"], swayedBy: ["context"] });
+
 export const peer = withRules(
-  z.strictObject({
+  group({
     kubeconfig: kubeconfig.optional(),
-    context: z.string().min(1).optional(),
+    context: context.min(1).optional(),
     namespace: dnsLabel.optional(),
   }),
   (given) =>
     when(!given.kubeconfig && !given.context, "context", "is required without a kubeconfig: name the peer's context"),
 );
 
-const ownNamespace = withRules(dnsLabel, (name) =>
+export const ownNamespace = withRules(withFacts(dnsLabel, { sways: ["namespace"] }), (name) =>
   when(
     /^(kube-(system|public|node-lease)|default)$/.test(name),
     "",
@@ -198,50 +238,55 @@ const ownNamespace = withRules(dnsLabel, (name) =>
   ),
 );
 
-export const extensionFields = z
-  .strictObject(chartFields)
-  .pick({ values: true, charts: true, chartName: true, chartVersion: true })
-  .extend({ namespace: ownNamespace.optional() });
-export const vizCertificateFields = {
-  tap: z.strictObject(keyPair).optional(),
-  tapInjector: z.strictObject(keyPair).optional(),
+export const extensionFields = {
+  values: chartValues(["namespace", "wiring", "values"]),
+  charts: chartSource,
+  chartName,
+  chartVersion: chartSource,
+  namespace: withFacts(ownNamespace, { swayedBy: ["namespace"] }).optional(),
 };
-const extension = extensionFields.extend({ enabled: flag });
+export const vizCertificateFields = {
+  tap: group(keyPair).optional(),
+  tapInjector: group(keyPair).optional(),
+};
+const extension = { ...extensionFields, enabled: plainFlag };
 
 /** `Mesh`'s fields. The other components take theirs from here, under the same names. */
 export const meshFields = z.strictObject({
-  namespace: ownNamespace.optional(),
-  createNamespace: flag,
-  trustDomain: pattern(DNS_NAME, "use a lower-case DNS name such as cluster.local").max(180).optional(),
+  namespace: withFacts(naming(ownNamespace), { sways: ["namespace", "wiring"] }).optional(),
+  createNamespace: plainFlag,
+  trustDomain: withFacts(
+    naming(pattern(DNS_NAME, "use a lower-case DNS name such as cluster.local").max(180)),
+    WIRING,
+  ).optional(),
   linkerdVersion: version.optional(),
-  highAvailability: flag,
+  highAvailability: withFacts(flag, WIRING),
   trustAnchors: authoritySet.optional(),
   webhookAuthorities: authoritySet.optional(),
   issuer: issuer.optional(),
-  webhookCertificates: withRules(z.strictObject({ ...lifetime, ...perWebhook(z.strictObject(keyPair)) }), (given) =>
+  webhookCertificates: withRules(group({ ...lifetime, ...perWebhook(group(keyPair)) }), (given) =>
     lifetimeProblems(given, "serving"),
   ).optional(),
-  webhooks: z.strictObject({ enabled: flag, ...webhookFields }).optional(),
-  exemptNamespaces: z.array(dnsLabel).optional(),
-  exemption: z.strictObject(exemptionFields).optional(),
-  controlPlane: z.strictObject({ enabled: flag, ...chartFields }).optional(),
-  certManager: z
-    .strictObject({
-      enabled: flag,
+  webhooks: group({ enabled: plainFlag, ...webhookFields }).optional(),
+  exemptNamespaces: plain(z.array(plain(dnsLabel))).optional(),
+  exemption: group(exemptionFields).optional(),
+  controlPlane: group({ enabled: plainFlag, ...chartFields }).optional(),
+  certManager: withFacts(
+    group({
+      enabled: plainFlag,
       issuerRef: issuerRef.optional(),
       webhookIssuerRef: issuerRef.optional(),
       timeoutSeconds: z.int().min(1).max(86_400).optional(),
-    })
-    .optional(),
+    }),
+    { swayedBy: ["release"] },
+  ).optional(),
   propagationSeconds: z.int().min(0).max(86_400).optional(),
-  rotation: z.strictObject({ automatic: flag, peers: z.record(dnsLabel, peer).optional() }).optional(),
-  alerts: z.strictObject({ enabled: flag, labels: z.record(labelKey, labelValue).optional() }).optional(),
-  extensions: z
-    .strictObject({
-      viz: extension.extend(vizCertificateFields).nullish(),
-      cni: extension.nullish(),
-      multicluster: extension.nullish(),
-    })
-    .optional(),
-  adopt: flag,
+  rotation: group({ automatic: plainFlag, peers: plain(z.record(dnsLabel, peer)).optional() }).optional(),
+  alerts: group({ enabled: plainFlag, labels: z.record(labelKey, labelValue).optional() }).optional(),
+  extensions: group({
+    viz: group({ ...extension, ...vizCertificateFields }).nullish(),
+    cni: group(extension).nullish(),
+    multicluster: group(extension).nullish(),
+  }).optional(),
+  adopt: plainFlag,
 });

@@ -6,12 +6,11 @@ import { EXTENSIONS } from "../linkerd/extensions";
 import { DEFAULT_SELECTORS, GATEWAY, LinkMode, type LinkSettings, REMOTE_ACCOUNT } from "../linkerd/link";
 import { DEFAULT_NAMESPACE } from "../linkerd/names";
 import { quote, when } from "../problems";
-import { certificatesPem, dnsLabel, flag, peer, selector, withRules } from "./fields";
-import type { Structure } from "./structure";
+import { plain, whole, withFacts } from "./facts";
+import { certificatesPem, context, dnsLabel, group, peer, plainFlag, selector, withRules } from "./fields";
+import { naming } from "./stand-ins";
 
 const LINK_NAMESPACE = EXTENSIONS.multicluster.namespace;
-
-export const LINK_STRUCTURE: Structure = { depth: 8, plain: /^(|clusterName|mode|remote|gateway|adopt)$/ };
 
 const address = z.string().refine((text) => z.union([z.ipv6(), z.hostname()]).safeParse(text).success, {
   error: ({ input }) => `${quote(input)} is not valid: use one IP address or host name, with no port`,
@@ -20,36 +19,31 @@ const keys = z.array(z.string().regex(/^[^\s,]+$/, "give one key in each item"))
 
 const remote = peer.safeExtend({
   // A kubeconfig in this field would reach the state in clear.
-  context: z
-    .string()
-    .regex(/^[^\n{]+$/, "use the context's name, and put a kubeconfig into kubeconfig")
-    .optional(),
+  context: context.regex(/^[^\n{]+$/, "use the context's name, and put a kubeconfig into kubeconfig").optional(),
   multiclusterNamespace: dnsLabel.optional(),
   apiServerAddress: z.url({ protocol: /^https$/, error: "use a URL such as https://10.0.0.1:6443" }).optional(),
   serviceAccountName: z.hostname("use the service account's name alone").optional(),
 });
 
 const fields = z.strictObject({
-  clusterName: dnsLabel,
-  remote,
-  mode: z.enum(LinkMode).optional(),
-  namespace: dnsLabel.optional(),
+  clusterName: plain(dnsLabel),
+  remote: plain(remote),
+  mode: plain(z.enum(LinkMode)).optional(),
+  namespace: naming(dnsLabel).optional(),
   multiclusterNamespace: dnsLabel.optional(),
-  gateway: z
-    .strictObject({
-      name: dnsLabel.optional(),
-      namespace: dnsLabel.optional(),
-      addresses: z.array(address).min(1).optional(),
-      port: z.int().min(1).max(65_535).optional(),
-    })
-    .optional(),
+  gateway: group({
+    name: dnsLabel.optional(),
+    namespace: dnsLabel.optional(),
+    addresses: whole(z.array(address).min(1)).optional(),
+    port: z.int().min(1).max(65_535).optional(),
+  }).optional(),
   selector: selector.optional(),
   remoteDiscoverySelector: selector.optional(),
   federatedServiceSelector: selector.optional(),
   excludedLabels: keys,
   excludedAnnotations: keys,
   trustAnchorsPem: certificatesPem.optional(),
-  adopt: flag,
+  adopt: plainFlag,
 });
 
 type Given = z.infer<typeof fields>;
@@ -60,7 +54,7 @@ const UNUSED: Readonly<Record<LinkMode, (keyof Given)[]>> = {
   [LinkMode.Federated]: ["gateway", "selector", "remoteDiscoverySelector"],
 };
 
-export const linkSchema = withRules(fields, (given) => {
+export const linkSchema = withRules(withFacts(fields, { depth: 8 }), (given) => {
   const { mode = LinkMode.Gateway, namespace = DEFAULT_NAMESPACE, multiclusterNamespace = LINK_NAMESPACE } = given;
   return [
     ...UNUSED[mode].flatMap((arg) =>

@@ -20,6 +20,7 @@ import {
 } from "./defaults";
 import * as fields from "./fields";
 import { meshFields, withRules } from "./fields";
+import { naming } from "./stand-ins";
 
 /** `issued` names the certificates that are not supplied, and `ref` the arg for an issuer of the user's. */
 function signerProblems(
@@ -187,9 +188,10 @@ function extensionAlone(
   };
 }
 
-const loneExtension = fields.extensionFields.extend({
-  ...meshFields.pick({ linkerdVersion: true, adopt: true }).shape,
-  linkerdNamespace: meshFields.shape.namespace,
+const loneExtension = z.strictObject({
+  ...fields.extensionFields,
+  ...meshFields.pick({ namespace: true, linkerdVersion: true, adopt: true }).shape,
+  linkerdNamespace: fields.ownNamespace.optional(),
   controlPlaneValues: fields.chartFields.values,
 });
 const meshedExtension = loneExtension.extend(meshFields.pick({ trustDomain: true, highAvailability: true }).shape);
@@ -201,7 +203,7 @@ export const GRAMMARS = {
   Mesh: { schema: withRules(meshFields, meshProblems), settingsOf: withDefaults<unknown> },
   CertificateAuthorities: {
     schema: withRules(
-      z.strictObject({ ...fields.authoritySetFields, commonName: z.string().min(1).max(64).optional() }),
+      z.strictObject({ ...fields.authoritySetFields, commonName: naming(z.string().min(1).max(64)).optional() }),
       fields.authoritySetProblems,
     ),
     settingsOf: ({ commonName, ...roots }: GivenRoots & { commonName?: string }) => ({
@@ -230,7 +232,7 @@ export const GRAMMARS = {
     (args) => ({ ...args, webhooks: args }),
   ),
   NamespaceExemption: {
-    schema: z.strictObject({ namespace: fields.dnsLabel.optional(), ...fields.exemptionFields }),
+    schema: z.strictObject({ namespace: naming(fields.dnsLabel).optional(), ...fields.exemptionFields }),
     settingsOf: ({ namespace = KUBE_SYSTEM, ...held }: Settings["exemption"] & { namespace?: string }) => ({
       namespace,
       ...held,
@@ -253,7 +255,7 @@ export const GRAMMARS = {
       ...fields.vizCertificateFields,
       ...meshFields.pick({ webhookAuthorities: true, certManager: true, propagationSeconds: true, rotation: true })
         .shape,
-      webhookCertificates: withRules(z.strictObject(fields.lifetime), (given) =>
+      webhookCertificates: withRules(fields.group(fields.lifetime), (given) =>
         lifetimeProblems(given, "serving"),
       ).optional(),
     }),

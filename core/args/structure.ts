@@ -1,44 +1,17 @@
 /** What must hold of args before a schema or a walk can look at them. */
+import type { z } from "zod";
 import { isRecord } from "../kubernetes/manifest";
 import { type Problem, when } from "../problems";
+import { factsAt } from "./facts";
 import { isDeferred } from "./validate";
-
-export interface Structure {
-  readonly depth: number;
-  /** The paths that decide which resources exist, and so cannot be Outputs. */
-  readonly plain: RegExp;
-}
-
-const anyOf = (...paths: string[]): RegExp => RegExp(`^(${paths.join("|")})$`);
-const KEY = "\\.[^.]+";
-
-/** `Mesh`'s, and so its parts'. */
-export const MESH_STRUCTURE: Structure = {
-  depth: 32,
-  plain: anyOf(
-    "|createNamespace|adopt|exemption|issuer",
-    `(exemptNamespaces|webhooks)(${KEY})?|certManager(\\.(enabled|issuerRef|webhookIssuerRef))?`,
-    "(webhookCertificates\\.)?(proxyInjector|spValidator|policyValidator)|webhookCertificates",
-    `extensions(${KEY}(\\.enabled)?)?|(extensions\\.viz\\.)?(tap|tapInjector)`,
-    "controlPlane(\\.enabled)?|(controlPlane\\.)?gatewayApi",
-    `trustAnchors|webhookAuthorities|((trustAnchors|webhookAuthorities)\\.)?(signer|authorities(${KEY}(\\.retire)?)?)`,
-    `rotation(\\.automatic|\\.peers(${KEY})?)?|alerts(\\.enabled)?`,
-  ),
-};
-
-export const OVERLAY_PLAIN = anyOf(
-  `|(base|clusterScopedKinds|skipIfNotServed)(${KEY})?`,
-  `(manifests|resources)(${KEY}(\\.(apiVersion|kind|metadata(\\.(name|namespace))?))?)?`,
-  `patches(${KEY}(\\.(path|(target|options)(${KEY})?))?)?`,
-  `patches${KEY}\\.patch(\\.\\d+)?(\\.(op|path|from|\\$patch|apiVersion|kind|metadata(\\.(name|namespace))?))?`,
-);
 
 const MUST_BE_PLAIN =
   "is an Output or a promise, but it decides which resources exist: give a plain value. " +
   "In a group of settings, the single fields can be Outputs.";
 
 /** Outputs where only a plain value will do, and nesting past the limit, which a cycle always is. */
-export function structureProblems(args: unknown, { depth, plain }: Structure, at: readonly string[] = []): Problem[] {
+export function structureProblems(schema: z.ZodType, args: unknown, at: readonly string[] = []): Problem[] {
+  const { depth = 32 } = factsAt(schema, []);
   const problems: Problem[] = [];
 
   /** False ends the walk: a cycle would otherwise be walked once for each of its branches at every level. */
@@ -48,7 +21,7 @@ export function structureProblems(args: unknown, { depth, plain }: Structure, at
       return false;
     }
     if (isDeferred(value)) {
-      problems.push(...when(plain.test(path.join(".")), path.join(".") || "(top level)", MUST_BE_PLAIN));
+      problems.push(...when(isPlainField(schema, path), path.join(".") || "(top level)", MUST_BE_PLAIN));
       return true;
     }
     if (!isRecord(value) && !Array.isArray(value)) return true;
@@ -59,14 +32,12 @@ export function structureProblems(args: unknown, { depth, plain }: Structure, at
   return problems;
 }
 
-/** A PEM stays a secret Output throughout, and so does a peer's kubeconfig: the checks read it when it arrives. */
-export function isPemField(path: readonly string[]): boolean {
-  if (path[0] === "remote") return path[1] === "kubeconfig";
-  if (path[0] === "rotation") return path[3] === "kubeconfig";
-  return (
-    !!path.at(-1)?.endsWith("Pem") &&
-    !path.some((key) => /^(values|controlPlaneValues|manifests|resources|patches|matchLabels|pairs)$/.test(key))
-  );
+export function isPlainField(schema: z.ZodType, path: readonly string[]): boolean {
+  return path.length === 0 || !!factsAt(schema, path).plain;
+}
+
+export function isPemField(schema: z.ZodType, path: readonly string[]): boolean {
+  return !!factsAt(schema, path).pem;
 }
 
 /** A copy, in which `change` has replaced each part that it gives a result for. */

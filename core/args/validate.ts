@@ -8,9 +8,13 @@ import { isOutput } from "../sdk-internals";
  * Everything that is wrong with `value`, by path, value and fix. Objects in the schema should be strict, so that a
  * misspelt key is reported. A schema's own `error` text completes the sentence "<value> is not valid: ...".
  */
-export function problemsOf(schema: z.ZodType, value: unknown): Problem[] {
+export function problemsOf(
+  schema: z.ZodType,
+  value: unknown,
+  counts = (_: z.core.$ZodIssue): boolean => true,
+): Problem[] {
   const result = schema.safeParse(value, { reportInput: true, error: defaultWording });
-  return (result.error?.issues ?? []).flatMap((issue): Problem[] => {
+  return (result.error?.issues ?? []).filter(counts).flatMap((issue): Problem[] => {
     if (issue.code === "unrecognized_keys") {
       const known = issue.message.split(", ");
       return issue.keys.map((key) => ({ path: pathOf([...issue.path, key]), message: unknownKey(key, known) }));

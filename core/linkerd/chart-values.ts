@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../kubernetes/manifest";
 import { sha256 } from "../pki/x509";
-import { type Problem, quote } from "../problems";
+import { type Problem, quote, type RuleProblem } from "../problems";
 import { type Webhook, WEBHOOKS } from "./catalogue";
 import * as webhooks from "./webhooks";
 
@@ -122,7 +122,7 @@ const OWNED: Readonly<Record<string, string>> = {
 };
 
 /** The user's values that contradict ours, or that would publish a key in `linkerd-config`. */
-export function chartValueProblems(given: ChartInput): Problem[] {
+export function chartValueProblems(given: ChartInput): RuleProblem[] {
   const ours = {
     namespace: given.namespace,
     ...fixedValues(given, { trustAnchorsPem: "", webhookCaBundlePem: "" }),
@@ -131,9 +131,11 @@ export function chartValueProblems(given: ChartInput): Problem[] {
 }
 
 /** `owned` has the paths of the values that are ours, each with what to use instead. */
-export function judgeValues(values: Values, ours: Values, owned: Readonly<Record<string, string>>): Problem[] {
-  const judge = (value: unknown, own: unknown, path: string): Problem[] => {
-    const problem = (message: string): Problem[] => [{ path: `values.${path}`, message }];
+export function judgeValues(values: Values, ours: Values, owned: Readonly<Record<string, string>>): RuleProblem[] {
+  const judge = (value: unknown, own: unknown, path: string): RuleProblem[] => {
+    const problem = (message: string, isOwnFault = false): RuleProblem[] => [
+      { path: `values.${path}`, message, isOwnFault },
+    ];
     if (Object.hasOwn(owned, path)) {
       if (isDeepStrictEqual(value, own) || value === "") return [];
       const current = own === undefined || own === "" ? "" : ` (${quote(own)})`;
@@ -142,10 +144,10 @@ export function judgeValues(values: Values, ours: Values, owned: Readonly<Record
     if (isRecord(own) && !isRecord(value))
       return problem(`${quote(value)} would erase settings that Linkerd needs: use a map`);
     if (typeof value === "string" && value.includes("PRIVATE KEY-----")) {
-      return problem("holds a private key, which the chart would publish in a ConfigMap: remove it");
+      return problem("holds a private key, which the chart would publish in a ConfigMap: remove it", true);
     }
     if (path.startsWith("commonLabels.") && typeof value !== "string" && value !== undefined)
-      return problem(`${quote(value)} is not valid: a label is text, so put it in quotes`);
+      return problem(`${quote(value)} is not valid: a label is text, so put it in quotes`, true);
     if (!isRecord(value) && !Array.isArray(value)) return [];
     return Object.entries(value).flatMap(([key, item]) =>
       judge(item, isRecord(own) && Object.hasOwn(own, key) ? own[key] : undefined, path ? `${path}.${key}` : key),

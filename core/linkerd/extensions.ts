@@ -176,7 +176,7 @@ export function extensionProblems(id: ExtensionId, settings: Settings): Problem[
       `${quote(namespace)} is Linkerd's, another extension's or an exempt one: give it one of its own`,
     ),
     ...when(noPrometheus, "values.prometheusUrl", "is required without viz's own Prometheus: give the URL of yours"),
-  ].map(({ path, message }) => ({ path: argOf(settings, id, path), message }));
+  ].map((problem) => ({ ...problem, path: argOf(settings, id, problem.path) }));
 }
 
 const VIZ_OWNED = Object.fromEntries([

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { withFacts } from "../args/facts";
+import { copied, PLACEHOLDER, UNKNOWN } from "../args/stand-ins";
 import { isRecord, type Manifest } from "../kubernetes/manifest";
 
 /** What changes about one image. An empty string counts as not set, which is how Flux writes "no digest". */
@@ -63,9 +65,9 @@ function optionalText(pattern: RegExp, advice: string, typeAdvice = advice): z.Z
 const repository = z.string().regex(REPOSITORY, REPOSITORY_ADVICE);
 const changeSchema = z
   .strictObject({
-    newName: optionalText(REPOSITORY, REPOSITORY_ADVICE),
-    newTag: optionalText(RegExp(`^\\w[\\w.-]{0,127}(@${DIGEST})?$`), TAG_ADVICE, NUMERIC_TAG_ADVICE),
-    digest: optionalText(RegExp(`^${DIGEST}$`), 'use the form "sha256:<hex digits>"'),
+    newName: copied(optionalText(REPOSITORY, REPOSITORY_ADVICE)),
+    newTag: copied(optionalText(RegExp(`^\\w[\\w.-]{0,127}(@${DIGEST})?$`), TAG_ADVICE, NUMERIC_TAG_ADVICE)),
+    digest: copied(optionalText(RegExp(`^${DIGEST}$`), 'use the form "sha256:<hex digits>"'), `sha256:${PLACEHOLDER}`),
     policy: optionalText(
       /^[a-z0-9][-a-z0-9]*:[a-z0-9][-a-z0-9.]*$/,
       'use "namespace:name", such as "flux-system:shop"',
@@ -77,7 +79,11 @@ const changeSchema = z
   });
 
 /** Kustomize's form. */
-export const imageListSchema = z.array(changeSchema.safeExtend({ name: repository }));
+export const imageListSchema = z.array(
+  withFacts(changeSchema.safeExtend({ name: repository }), {
+    whole: (image) => isRecord(image) && image.name === UNKNOWN,
+  }),
+);
 /** A stack's form: `pulumi config set` pairs list items by position, which would move Flux's markers. */
 export const imageMapSchema = z.record(repository, changeSchema, {
   error: ({ code }) => (code === "invalid_type" ? "use a map from image name to its changes" : undefined),

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { plain, whole, withFacts } from "../args/facts";
 import { dnsLabel, LABEL_NAME, labelValue } from "../args/fields";
+import { copied, naming, PLACEHOLDER, UNKNOWN } from "../args/stand-ins";
 import { structureProblems } from "../args/structure";
 import { problemsOf } from "../args/validate";
 import { describeObject, isRecord } from "../kubernetes/manifest";
@@ -23,11 +25,38 @@ const labelKey = z
   .string()
   .regex(RegExp(`^([a-z0-9][-a-z0-9.]{0,252}/)?${LABEL_NAME}$`), "use a label key such as example.com/team");
 
-const labelSet = z.strictObject({
-  pairs: z.record(labelKey, labelValue),
-  includeTemplates: z.boolean().optional(),
-  includeSelectors: z.boolean().optional(),
+const labelSet = withFacts(
+  z.strictObject({
+    pairs: z.record(labelKey, copied(labelValue)),
+    includeTemplates: z.boolean().optional(),
+    includeSelectors: z.boolean().optional(),
+  }),
+  {
+    // An unknown selector would show the workload as replaced.
+    whole: (set, before) =>
+      isRecord(set) && (set.pairs === UNKNOWN || (!!set.includeSelectors && before !== undefined)),
+  },
+);
+
+/** The parts of an object or a patch: what identifies an object is plain, and the rest is copied. */
+const content = copied(z.unknown());
+const identifying = plain(z.string());
+const labelMap = copied(z.record(z.string(), content), { [PLACEHOLDER]: "" });
+const metadata = z.object({ name: identifying, namespace: identifying, labels: labelMap, annotations: labelMap });
+const objectOutline = z
+  .object({ apiVersion: identifying, kind: identifying, metadata: plain(metadata.catchall(content)) })
+  .catchall(content);
+const patchOutline = objectOutline.extend({
+  op: identifying,
+  path: identifying,
+  from: identifying,
+  $patch: identifying,
 });
+
+const plainList = <T extends z.ZodType>(item: T): z.ZodOptional<z.ZodArray<T>> =>
+  plain(z.array(plain(item))).optional();
+const objects = plainList(withFacts(z.unknown(), { outline: objectOutline }));
+const option = plain(z.boolean());
 
 const referenceRule = z.strictObject({
   from: groupKindSchema,
@@ -39,34 +68,43 @@ const referenceRule = z.strictObject({
 const patch = z
   .strictObject(
     {
-      patch: z.unknown().optional(),
-      path: text.optional(),
-      target: targetSchema.optional(),
-      options: z.strictObject({ allowNameChange: z.boolean(), allowKindChange: z.boolean() }).partial().optional(),
+      patch: withFacts(z.unknown(), {
+        plain: true,
+        outline: z.union([z.array(plain(patchOutline)), patchOutline]),
+      }).optional(),
+      path: plain(text).optional(),
+      target: plain(targetSchema).optional(),
+      options: plain(z.strictObject({ allowNameChange: option, allowKindChange: option }).partial()).optional(),
     },
     { error: ({ code }) => (code === "invalid_type" ? "use an object with patch or path" : undefined) },
   )
   .refine((entry) => (entry.patch === undefined) !== (entry.path === undefined), "give it either patch or path");
 
 export const changesSchema = z.strictObject({
-  namePrefix: z.string().optional(),
-  nameSuffix: z.string().optional(),
-  namespace: dnsLabel.optional(),
+  namePrefix: naming(z.string()).optional(),
+  nameSuffix: naming(z.string()).optional(),
+  namespace: naming(dnsLabel).optional(),
   labels: z.array(labelSet).optional(),
   images: imageListSchema.optional(),
-  resources: z.array(z.unknown()).optional(),
-  remove: z.array(z.strictObject({ apiVersion: text, kind: text, name: text, namespace: text.optional() })).optional(),
-  patches: z.array(patch).optional(),
-  references: z.array(referenceRule).optional(),
-  clusterScopedKinds: z.array(groupKindSchema).optional(),
+  resources: objects,
+  remove: z
+    .array(whole(z.strictObject({ apiVersion: text, kind: text, name: text, namespace: text.optional() })))
+    .optional(),
+  patches: plainList(patch),
+  references: z.array(whole(referenceRule)).optional(),
+  clusterScopedKinds: plainList(groupKindSchema),
 });
 
 /** The `Overlay` component's args, and a stack's `overlay`. */
-export const overlaySchema = changesSchema.extend({
-  base: z.array(text).optional(),
-  manifests: z.array(z.unknown()).optional(),
-  skipIfNotServed: z.array(groupKindSchema).optional(),
-});
+export const overlaySchema = withFacts(
+  changesSchema.extend({
+    base: plainList(text),
+    manifests: objects,
+    skipIfNotServed: plainList(groupKindSchema),
+  }),
+  // An object stands two levels down, in a list.
+  { depth: YAML_LIMITS.depth + 2 },
+);
 
 const textMap = z.record(z.string(), z.string("put the value in quotes")).nullish();
 const manifestSchema = z.object(
@@ -100,9 +138,11 @@ export function manifestProblems(value: unknown, place: string): Problem[] {
   }));
 }
 
+const plainValue = withFacts(z.unknown(), { plain: true, depth: YAML_LIMITS.depth });
+
 /** Nesting past the limit, which a cycle always is, and Outputs, in a value that no parser has checked. */
 export function nestingProblems(value: unknown, place: string): Problem[] {
-  return under(place, structureProblems(value, { depth: YAML_LIMITS.depth, plain: /^/ }));
+  return under(place, structureProblems(plainValue, value));
 }
 
 /** `manifestProblems` for such a value. */

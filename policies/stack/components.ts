@@ -1,6 +1,7 @@
 /** What this package's components say through their args, before any of their children exists. */
 import { withDefaults } from "../../core/args/defaults";
-import { holds, isPemField } from "../../core/args/structure";
+import { isNamedLikePem } from "../../core/args/facts";
+import { holds } from "../../core/args/structure";
 import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import * as names from "../../core/linkerd/names";
 import { DEFAULT_VERSION, type LinkerdVersion, parseVersion } from "../../core/linkerd/version";
@@ -22,7 +23,9 @@ export function takesHighAvailability({ type }: Resource): boolean {
 
 /** A PEM is left out: the rules judge it by where it comes from. */
 export function hasUnknownArgs({ type, props }: Resource): boolean {
-  return type !== FLUX_EXPORT && holds(props, (value, path) => value === UNKNOWN && !isPemField(path));
+  const isPem = (path: readonly string[]): boolean =>
+    isNamedLikePem(path) && !path.some((key) => /^(values|controlPlaneValues|matchLabels|pairs)$/.test(key));
+  return type !== FLUX_EXPORT && holds(props, (value, path) => value === UNKNOWN && !isPem(path));
 }
 
 /** `path` is as `ControlPlane` has it. */

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { arrivalOf } from "../../components/scope/arrival";
+import { meshFields } from "../../core/args/fields";
 import { withStandIns, UNKNOWN } from "../../core/args/stand-ins";
 import * as linkerd from "../../index";
 import { linkerdMocks } from "../../testing";
@@ -50,10 +51,7 @@ describe("args that arrive late", () => {
     const loop = {};
     const promise = Promise.resolve(loop);
     loop.again = promise;
-    await assert.rejects(
-      arrivalOf("Test", { values: promise }, { depth: 32, plain: /^$/ }),
-      /nested more than 32 deep/,
-    );
+    await assert.rejects(arrivalOf("Test", { values: promise }, meshFields), /nested more than 32 deep/);
   });
 
   it("hold up what depends on the component until its children exist", async () => {
@@ -126,11 +124,11 @@ describe("args that arrive late", () => {
   it("stand at their last value while unknown, and at a default or placeholder the first time", () => {
     const args = { namespace: UNKNOWN, controlPlane: { values: { a: UNKNOWN, list: [1, UNKNOWN], known: 2 } } };
     const last = { namespace: "mesh", controlPlane: { values: { a: true, list: [3], known: 1 } } };
-    assert.deepEqual(withStandIns(args, last), {
+    assert.deepEqual(withStandIns(meshFields, args, last), {
       args: { namespace: "mesh", controlPlane: { values: { a: true, list: [3], known: 2 } } },
       unknown: ["namespace", "controlPlane.values.a", "controlPlane.values.list"],
     });
-    assert.deepEqual(withStandIns(args, undefined).args, {
+    assert.deepEqual(withStandIns(meshFields, args, undefined).args, {
       namespace: "not-known-yet",
       controlPlane: { values: { known: 2 } },
     });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { cappedLifetime, lifetimeOf } from "../../core/pki/lifetimes";
-import { MESH_STRUCTURE, structureProblems } from "../../core/args/structure";
+import { GRAMMARS } from "../../core/args/schemas";
+import { structureProblems } from "../../core/args/structure";
 import { plaintextKeyWarnings, readConfig } from "../../stacks/config";
 import * as pki from "../support/pki";
 
@@ -122,14 +123,14 @@ describe("args", () => {
   it("take no Output for what decides which resources exist, and are refused quickly when they never end", () => {
     const later = Promise.resolve("");
     assert.deepEqual(
-      structureProblems({ adopt: later, namespace: later, issuer: { certPem: later } }, MESH_STRUCTURE).map(
+      structureProblems(GRAMMARS.Mesh.schema, { adopt: later, namespace: later, issuer: { certPem: later } }).map(
         ({ path }) => path,
       ),
       ["adopt"],
     );
     const cycle = {};
     Object.assign(cycle, { a: cycle, b: cycle });
-    assert.match(structureProblems(cycle, MESH_STRUCTURE)[0].message, /nested more than 32 deep/);
+    assert.match(structureProblems(GRAMMARS.Mesh.schema, cycle)[0].message, /nested more than 32 deep/);
   });
 });
 

@@ -1,5 +1,6 @@
 /** Which objects a patch's `target` selects. */
 import { z } from "zod";
+import { plain } from "../../args/facts";
 import { type LabelSelector, type SelectorRequirement, selects } from "../../kubernetes/selectors";
 import type { Entry } from "../inventory";
 import { groupOf } from "../kinds";
@@ -38,8 +39,10 @@ function parsePattern(text?: string): RegExp | undefined {
   }
 }
 
-const pattern = z.stringFormat("pattern", parsePattern, 'use a name, or a regular expression such as "shop-.*"');
-const selector = z.stringFormat("selector", parseSelector, 'use a selector such as "app=shop,tier in (web,api)"');
+const pattern = plain(z.stringFormat("pattern", parsePattern, 'use a name, or a regular expression such as "shop-.*"'));
+const selector = plain(
+  z.stringFormat("selector", parseSelector, 'use a selector such as "app=shop,tier in (web,api)"'),
+);
 
 export const targetSchema = z
   .strictObject({
