@@ -22,18 +22,8 @@ export { collectObjects } from "./components/targets/files";
 export { Mesh, type MeshArgs, type MeshControlPlaneArgs } from "./components/mesh";
 export { type ExemptionArgs, NamespaceExemption, type NamespaceExemptionArgs } from "./components/namespace-exemption";
 export { Overlay } from "./components/overlay";
-export type {
-  ImageOverride as ImageOverrideArgs,
-  LabelSet as LabelSetArgs,
-  OverlayArgs,
-} from "./components/overlay-args";
-export type {
-  AdmissionRule as AdmissionRuleArgs,
-  LabelSelector as LabelSelectorArgs,
-  SelectorRequirement as SelectorRequirementArgs,
-  WebhookArgs,
-  WebhooksArgs,
-} from "./components/webhook-args";
+export type * from "./components/overlay-args";
+export type * from "./components/webhook-args";
 export { WebhookCertificates, type WebhookCertificatesArgs } from "./components/webhook-certificates";
 export type { ImageChange, ImageOverride } from "./core/overlay/images";
 export type { Manifest } from "./core/kubernetes/manifest";
@@ -43,6 +33,4 @@ export type { Patch, PatchOptions, PatchTarget } from "./core/overlay/patches/ty
 export type { LabelSet, OverlayChanges, ReferenceRule, Removal } from "./core/overlay/types";
 export { stringifyManifests } from "./core/overlay/write-yaml";
 export { InputError, type Problem } from "./core/problems";
-export type { LabelSelector, SelectorRequirement } from "./core/kubernetes/selectors";
-export type { AdmissionRule } from "./core/linkerd/catalogue";
 export { FailurePolicy } from "./core/linkerd/webhooks";

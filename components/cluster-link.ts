@@ -10,7 +10,7 @@ import { twinProblems } from "./links/twins";
 import { concealed, type Grammar, parse } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
-import type { LabelSelector } from "./webhook-args";
+import type { LabelSelectorArgs } from "./webhook-args";
 
 /** The cluster whose services are mirrored. It is only read. Give a kubeconfig, a context or both. */
 export interface RemoteClusterArgs extends PeerArgs {
@@ -57,17 +57,17 @@ export interface ClusterLinkArgs {
    * The remote services to mirror through the gateway, only in the mode `gateway`. An empty selector selects none.
    * Default: `mirror.linkerd.io/exported=true`.
    */
-  readonly selector?: pulumi.Input<LabelSelector>;
+  readonly selector?: pulumi.Input<LabelSelectorArgs>;
   /**
    * The remote services to mirror pod to pod, not in the mode `federated`. An empty selector selects none. Default:
    * `mirror.linkerd.io/exported=remote-discovery`.
    */
-  readonly remoteDiscoverySelector?: pulumi.Input<LabelSelector>;
+  readonly remoteDiscoverySelector?: pulumi.Input<LabelSelectorArgs>;
   /**
    * The remote services that join `<service>-federated`. An empty selector selects none. Default:
    * `mirror.linkerd.io/federated=member`.
    */
-  readonly federatedServiceSelector?: pulumi.Input<LabelSelector>;
+  readonly federatedServiceSelector?: pulumi.Input<LabelSelectorArgs>;
   /** The keys of labels that are not copied to the mirrored services. Default: none. */
   readonly excludedLabels?: pulumi.Input<pulumi.Input<string>[]>;
   /** The keys of annotations that are not copied to the mirrored services. Default: none. */

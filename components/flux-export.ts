@@ -38,7 +38,7 @@ export interface FluxExportArgs {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
   readonly manifests: pulumi.Input<any[]>;
   /** The overrides that the manifests were made with. Those that have a `policy` mark their images for Flux. */
-  readonly images?: pulumi.Input<pulumi.Input<later.ImageOverride>[]>;
+  readonly images?: pulumi.Input<pulumi.Input<later.ImageOverrideArgs>[]>;
 }
 
 type Arrived = ExportSettings & { readonly images?: ImageOverride[] };

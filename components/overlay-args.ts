@@ -1,10 +1,10 @@
-/** `Overlay`'s args. Other languages know these types by their names, which are those of `core`'s plain ones. */
+/** `Overlay`'s args. */
 import type * as pulumi from "@pulumi/pulumi";
 import type { Patch } from "../core/overlay/patches/types";
 import type { ReferenceRule, Removal } from "../core/overlay/types";
 
 /** A change to every use of one image. An empty string counts as not set. */
-export interface ImageOverride {
+export interface ImageOverrideArgs {
   /** The whole repository as the manifests spell it, host and port included, without tag or digest. */
   readonly name: pulumi.Input<string>;
   /** Another repository, with its host. The tag and digest stay. */
@@ -18,7 +18,7 @@ export interface ImageOverride {
 }
 
 /** Labels to add to every object. */
-export interface LabelSet {
+export interface LabelSetArgs {
   /** The labels. */
   readonly pairs: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** Also label pod, job and volume claim templates. Default: false. */
@@ -63,12 +63,12 @@ export interface OverlayArgs {
    */
   readonly namespace?: pulumi.Input<string>;
   /** Labels to add to every object, as in Kustomize. */
-  readonly labels?: pulumi.Input<pulumi.Input<LabelSet>[]>;
+  readonly labels?: pulumi.Input<pulumi.Input<LabelSetArgs>[]>;
   /**
    * Changes to images, applied in order, each to the result of the one before. They reach `containers`,
    * `initContainers` and image volumes at any depth.
    */
-  readonly images?: pulumi.Input<pulumi.Input<ImageOverride>[]>;
+  readonly images?: pulumi.Input<pulumi.Input<ImageOverrideArgs>[]>;
   /** Objects to drop, by their names before the prefix. An entry that matches none, or several, is an error. */
   readonly remove?: pulumi.Input<pulumi.Input<Removal>[]>;
   /**

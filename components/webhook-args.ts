@@ -1,9 +1,9 @@
-/** The webhooks' args. Other languages know these types by their names, which are those of `core`'s plain ones. */
+/** The webhooks' args. */
 import type * as pulumi from "@pulumi/pulumi";
 import type { FailurePolicy } from "../core/linkerd/webhooks";
 
 /** One term of a Kubernetes label selector. */
-export interface SelectorRequirement {
+export interface SelectorRequirementArgs {
   /** The label's key. */
   key: pulumi.Input<string>;
   /** `In`, `NotIn`, `Exists` or `DoesNotExist`. */
@@ -13,15 +13,15 @@ export interface SelectorRequirement {
 }
 
 /** A Kubernetes label selector. All of its terms must hold; an empty one selects everything. */
-export interface LabelSelector {
+export interface LabelSelectorArgs {
   /** Labels that must have exactly these values. */
   matchLabels?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** Further terms. */
-  matchExpressions?: pulumi.Input<pulumi.Input<SelectorRequirement>[]>;
+  matchExpressions?: pulumi.Input<pulumi.Input<SelectorRequirementArgs>[]>;
 }
 
 /** The requests that a webhook sees. */
-export interface AdmissionRule {
+export interface AdmissionRuleArgs {
   /** Any of `CREATE`, `UPDATE`, `DELETE` and `CONNECT`, or `*`. */
   operations: pulumi.Input<pulumi.Input<string>[]>;
   /** The API groups. The core group is `""`. */
@@ -46,14 +46,14 @@ export interface WebhookArgs {
   /** How long the API server waits for an answer, from 1 to 30. Default: 10. */
   readonly timeoutSeconds?: pulumi.Input<number>;
   /** Narrows the namespaces that the webhook sees. It adds to Linkerd's exclusions and cannot remove them. */
-  readonly namespaceSelector?: pulumi.Input<LabelSelector>;
+  readonly namespaceSelector?: pulumi.Input<LabelSelectorArgs>;
   /** Narrows the objects that the webhook sees. It adds to Linkerd's exclusions and cannot remove them. */
-  readonly objectSelector?: pulumi.Input<LabelSelector>;
+  readonly objectSelector?: pulumi.Input<LabelSelectorArgs>;
   /**
    * Replaces the webhook's rules. Only for a chart newer than this package: the refusal prints them. Default: those of
    * `linkerdVersion`.
    */
-  readonly rules?: pulumi.Input<pulumi.Input<AdmissionRule>[]>;
+  readonly rules?: pulumi.Input<pulumi.Input<AdmissionRuleArgs>[]>;
 }
 
 /** Settings for the webhook configurations. */

@@ -16,8 +16,6 @@ export interface RuleProblem extends Problem {
 
 /** Input that was refused, with everything that is wrong with it. */
 export class InputError extends Error {
-  declare readonly __pulumiRunError: true;
-
   constructor(
     subject: string,
     /** Everything that is wrong. The message lists the same. */

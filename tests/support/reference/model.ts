@@ -35,7 +35,7 @@ export async function readApi(): Promise<Api> {
 
 /** The fields, outputs, methods or enum values that a user sees. */
 export function membersOf({ children = [] }: DeclarationReflection): DeclarationReflection[] {
-  return children.filter((member) => !member.kindOf(ReflectionKind.Constructor) && !member.name.startsWith("__"));
+  return children.filter((member) => !member.kindOf(ReflectionKind.Constructor));
 }
 
 /** A function's comment is on its signature. */
