@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { gunzipSync } from "node:zlib";
+import { Parser, type ReadEntry } from "tar";
 import { type Fields, listAt, textAt } from "../stack/unknown";
 import { readMap } from "../stack/yaml";
 import { overlay } from "./values";
@@ -64,20 +65,16 @@ function folderFiles(folder: string, depth = 0): Files {
   return new Map(entries);
 }
 
-const BLOCK = 512;
-
-/** Helm packs a chart as a gzipped ustar archive, with one folder at its top. */
+/** Helm packs a chart as a gzipped tar archive, with one folder at its top. */
 function archiveFiles(archive: Buffer): Files {
-  const tar = gunzipSync(archive, { maxOutputLength: LARGEST_ARCHIVE });
   const files = new Map<string, Buffer>();
-  for (let start = 0; tar[start];) {
-    const field = (offset: number, length: number): string =>
-      tar.toString("utf8", start + offset, start + offset + length).split("\0")[0]!;
-    const size = Math.abs(parseInt(field(124, 12), 8));
-    const [, ...name] = path.posix.join(field(345, 155), field(0, 100)).split("/");
-    if (["0", ""].includes(field(156, 1))) files.set(name.join("/"), tar.subarray(start + BLOCK, start + BLOCK + size));
-    start += BLOCK * (1 + Math.ceil(size / BLOCK));
-  }
+  const parser = new Parser({ strict: true, filter: (_, entry) => "type" in entry && entry.type === "File" });
+  parser.on("entry", (entry: ReadEntry) => {
+    const [, ...name] = path.posix.normalize(entry.path).split("/");
+    const chunks: Buffer[] = [];
+    entry.on("end", () => files.set(name.join("/"), Buffer.concat(chunks))).on("data", (chunk) => chunks.push(chunk));
+  });
+  parser.end(gunzipSync(archive, { maxOutputLength: LARGEST_ARCHIVE }));
   return files;
 }
 

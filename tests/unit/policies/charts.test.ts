@@ -1,4 +1,5 @@
 import * as assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
@@ -150,6 +151,17 @@ describe("the packs on charts whose objects they cannot see", () => {
       fs.truncateSync(chart, 40);
       assert.deepEqual(found(release({ chart, values: { [CHART]: good } })), ["unchecked"]);
     });
+
+    for (const format of ["gnu", "pax"]) {
+      it(`reads a subchart under a long name in a ${format} archive`, () => {
+        const inner = chartYaml(CHART, "0.1.0", { appVersion: "stable-2.14.10" });
+        const outer = chartYaml("platform", "2026.8.3");
+        const source = kit.chart({ "Chart.yaml": outer, [`charts/${"long".repeat(40)}/Chart.yaml`]: inner });
+        const chart = `${source}.tgz`;
+        execFileSync("tar", [`--format=${format}`, "-czf", chart, "-C", path.dirname(source), path.basename(source)]);
+        assert.deepEqual(found(release({ chart, values: { [CHART]: good } })), ["kube-system-exempt"]);
+      });
+    }
 
     it("finds the program from a folder in its own project only", () => {
       const project = kit.chart({ "Pulumi.yaml": "name: shop\nmain: src/index.js", "src/deep/file": "" });
