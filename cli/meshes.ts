@@ -1,10 +1,10 @@
 /** The meshes in a stack's state, whatever program made them. */
 import type { Connection } from "../cluster/kubeconfig";
 import { DEFAULT_PROPAGATION_SECONDS } from "../core/args/defaults";
-import { rewritten } from "../core/args/structure";
-import { isRecord, type ObjectMeta } from "../core/kubernetes/manifest";
+import { type ObjectMeta } from "../core/kubernetes/manifest";
 import { TRUST_ROOTS_CONFIG_MAP } from "../core/linkerd/names";
 import type { RotationProgress, RotationStatus } from "../core/rotation/progress";
+import { revealed } from "../core/secrets";
 
 export interface StateResource {
   readonly urn: string;
@@ -76,15 +76,4 @@ export function meshesIn(resources: readonly StateResource[]): DeployedMesh[] {
         home: homeOf(urn),
       };
     });
-}
-
-/** The key that marks a special value in Pulumi's state. */
-const SIGNATURE = "4dabf18193072939515e22adb298388d";
-
-function revealed(state: unknown): unknown {
-  return rewritten(state, (value) =>
-    isRecord(value) && SIGNATURE in value && typeof value.plaintext === "string"
-      ? { value: revealed(JSON.parse(value.plaintext)) }
-      : undefined,
-  );
 }

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import type { OutgoingHttpHeaders } from "node:http";
 import { promisify } from "node:util";
-import { parse } from "yaml";
+import { readYaml } from "../core/yaml";
 import { toBase64 } from "../core/kubernetes/manifest";
 import { type ClusterEntry, contentOf, type ExecEntry, isOn, type Profile, type UserEntry } from "./kubeconfig";
 
@@ -91,7 +91,7 @@ async function runPlugin(exec: ExecEntry, cluster: ClusterEntry): Promise<Plugin
     const cause = code === "ENOENT" ? `is not installed. ${exec.installHint ?? ""}` : `failed: ${stderr}`;
     throw new Error(`the credential plugin ${exec.command} ${cause.trim()}`);
   });
-  const { status } = (parse(stdout, { logLevel: "silent" }) ?? {}) as { status?: PluginAnswer };
+  const { status } = (readYaml(stdout, { lenient: true }) ?? {}) as { status?: PluginAnswer };
   if (status?.token || status?.clientKeyData) return status;
   throw new Error(`the credential plugin ${exec.command} gave no token or certificate`);
 }

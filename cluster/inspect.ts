@@ -1,5 +1,5 @@
 /** Reading any Linkerd, with no stack to say what it should be. */
-import { parse } from "yaml";
+import { readYaml } from "../core/yaml";
 import { coreRef, isRecord, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import { troubleOf } from "../core/kubernetes/replicas";
 import { PROXY_INJECTOR, VIZ_SERVERS, WEBHOOKS } from "../core/linkerd/catalogue";
@@ -74,13 +74,8 @@ export async function inspect(cluster: LiveCluster, options: Inspection): Promis
 
 /** 2.9 has them under `global`. */
 function valuesOf(config: Manifest | undefined): Values {
-  let values: unknown;
-  try {
-    values = parse(live.dataOf(config, "values") ?? "", { logLevel: "silent", uniqueKeys: false });
-  } catch {
-    // The parser's message quotes the text, which may hold a key.
-    throw new ClusterError(`the values in its ${names.LINKERD_CONFIG_MAP} are not YAML`);
-  }
+  const values = readYaml(live.dataOf(config, "values") ?? "", { lenient: true });
+  if (values === undefined) throw new ClusterError(`the values in its ${names.LINKERD_CONFIG_MAP} are not YAML`);
   return isRecord(values) ? { ...(values.global as object), ...values } : {};
 }
 

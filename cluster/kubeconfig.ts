@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { parse } from "yaml";
+import { readYaml } from "../core/yaml";
 import { isRecord } from "../core/kubernetes/manifest";
 import { quote } from "../core/problems";
 import { decodeText } from "../core/text";
@@ -115,10 +115,9 @@ function read(source: Source): Kubeconfig {
   let config: unknown;
   try {
     const text = "path" in source ? decodeText(readFileSync(source.path)) : source.text;
-    // Go reads the first document, and lets the last of two equal keys win.
-    config = parse(text, { merge: true, uniqueKeys: false, logLevel: "silent" }) ?? {};
+    config = readYaml(text, { lenient: true });
   } catch {
-    // The parser's message quotes the file, credentials and all.
+    // A file that cannot be opened or decoded is reported below.
   }
   if (isRecord(config)) return config;
   if ("path" in source) throw new ClusterError(`${source.path} cannot be read as a kubeconfig`);

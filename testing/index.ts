@@ -1,9 +1,9 @@
 /** Mocks for unit tests of a program that uses this package. They need no CLI and read no cluster. */
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { isRecord } from "../core/kubernetes/manifest";
 import { InputError, REPORT_REFUSAL } from "../core/problems";
 import { pendingRegistrations } from "../core/sdk-internals";
+import { revealed } from "../core/secrets";
 import { certRequest, locallySignedCert, privateKey, selfSignedCert } from "./tls";
 
 /** A resource as the program registered it. */
@@ -95,12 +95,4 @@ function randomId({ byteLength, prefix = "" }: { byteLength: number; prefix?: st
     b64Std: prefix + bytes.toString("base64"),
     b64Url: prefix + bytes.toString("base64url"),
   };
-}
-
-function revealed(value: unknown): unknown {
-  if (pulumi.runtime.isRpcSecret(value)) return revealed(pulumi.runtime.unwrapRpcSecret(value));
-  if (Array.isArray(value)) return value.map(revealed);
-  // Resources and assets are instances of classes, and stay as they are.
-  if (!isRecord(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, revealed(item)]));
 }

@@ -25,7 +25,8 @@ export function withRules<T extends z.ZodType>(schema: T, rules: (value: z.infer
 
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
 const DNS_NAME = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
-export const LABEL_NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
+const PREFIX_PART = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+const LABEL_NAME = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 const pattern = (source: string, advice: string): z.ZodString => z.string().regex(RegExp(`^${source}$`), advice);
 
 export const dnsLabel = pattern(DNS_LABEL, "use up to 63 lower-case letters, digits and inner hyphens");
@@ -40,7 +41,11 @@ const RELEASE: Facts = { sways: ["release"], swayedBy: ["release"] };
 const WIRING: Facts = { sways: ["wiring"] };
 
 const hours = withFacts(z.int().min(1).max(1_000_000), LIFETIME);
-const labelKey = pattern(`(${DNS_NAME}/)?${LABEL_NAME}`, "use a label key such as example.com/team");
+/** Kubernetes limits a prefix to 253 characters in all, and sets no limit on its parts. */
+export const labelKey = pattern(
+  `((?=[^/]{1,253}/)${PREFIX_PART}(\\.${PREFIX_PART})*/)?${LABEL_NAME}`,
+  "use a label key such as example.com/team",
+);
 export const labelValue = pattern(
   `(${LABEL_NAME})?`,
   "use up to 63 letters, digits and inner hyphens, dots or underscores",

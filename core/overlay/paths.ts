@@ -1,22 +1,15 @@
 import { isRecord } from "../kubernetes/manifest";
+import { parsePath } from "../paths";
 
 /** The keys that lead to a field. Lists on the way need no key: every item is followed. */
 export type FieldPath = readonly string[];
 
-const SEGMENT = /\.?([^.[\]"\s]+)|\["([^"]+)"\]|\[\]/gy;
+/** Such as `spec.rules[].name` or `metadata.annotations["example.com/secret"]`. */
+export const FIELD_PATH = /^(?=.*[^[\]])(\.?[^.[\]"\s]+(?![^.[])|\["[^"]+"\]|\[\])+$/;
 
-/** Reads `spec.rules[].name` or `metadata.annotations["example.com/secret"]`; undefined if it is not such a path. */
-export function parsePath(text: string): FieldPath | undefined {
-  const segments = [...text.matchAll(SEGMENT)];
-  const keys = segments.flatMap(([, bare, quoted]) => bare ?? quoted ?? []);
-  return keys.length > 0 && segments.map(([whole]) => whole).join("") === text ? keys : undefined;
-}
-
-/** As `parsePath`, for text that has been validated. */
 export function fieldPath(text: string): FieldPath {
-  const path = parsePath(text);
-  if (!path) throw new Error(`Not a field path: ${text}`);
-  return path;
+  if (!FIELD_PATH.test(text)) throw new Error(`Not a field path: ${text}`);
+  return parsePath(text).map(String);
 }
 
 /** The objects at the end of `path`. With `create`, an object that is missing on the way is added. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { plain, whole, withFacts } from "../args/facts";
-import { dnsLabel, LABEL_NAME, labelValue } from "../args/fields";
+import { dnsLabel, labelKey, labelValue } from "../args/fields";
 import { copied, naming, PLACEHOLDER, UNKNOWN } from "../args/stand-ins";
 import { structureProblems } from "../args/structure";
 import { problemsOf } from "../args/validate";
@@ -9,7 +9,7 @@ import { type Problem, under } from "../problems";
 import { imageListSchema } from "./images";
 import { YAML_LIMITS } from "./limits";
 import { targetSchema } from "./patches/target";
-import { parsePath } from "./paths";
+import { FIELD_PATH } from "./paths";
 
 const text = z.string().min(1);
 
@@ -19,11 +19,6 @@ export const groupKindSchema = z
     /^[A-Z][A-Za-z0-9]*(\.[a-z0-9][-a-z0-9.]*)?$/,
     'use a kind and its group, such as "Deployment.apps" or "Secret"',
   );
-
-/** Kubernetes limits a prefix to 253 characters in all, and sets no limit on its parts. */
-const labelKey = z
-  .string()
-  .regex(RegExp(`^([a-z0-9][-a-z0-9.]{0,252}/)?${LABEL_NAME}$`), "use a label key such as example.com/team");
 
 const labelSet = withFacts(
   z.strictObject({
@@ -60,7 +55,7 @@ const option = plain(z.boolean());
 
 const referenceRule = z.strictObject({
   from: groupKindSchema,
-  path: z.stringFormat("path", (path) => parsePath(path) !== undefined, 'use a path such as "spec.stores[].name"'),
+  path: z.string().regex(FIELD_PATH, 'use a path such as "spec.stores[].name"'),
   to: groupKindSchema.optional(),
   follow: z.boolean().optional(),
 });

@@ -1,7 +1,7 @@
 /** Flux's HelmRelease and Kustomization. */
 import { quote } from "../../core/problems";
 import type { StackObject } from "../stack/objects";
-import { parsePath } from "../stack/paths";
+import { parsePath } from "../../core/paths";
 import { at, isKnown, listAt, textAt, UNKNOWN } from "../stack/unknown";
 import { readMap } from "../stack/yaml";
 import { type ChartUse, resourceOf, type Surroundings } from "./use";

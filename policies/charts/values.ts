@@ -1,7 +1,7 @@
 /** A chart's values, from all the places that a tool takes them. */
 import { isRecord } from "../../core/kubernetes/manifest";
 import { quote } from "../../core/problems";
-import { parsePath, type Path } from "../stack/paths";
+import { parsePath, type Path } from "../../core/paths";
 import { at, type Fields, fieldsAt, listAt, UNKNOWN } from "../stack/unknown";
 import { readMap } from "../stack/yaml";
 

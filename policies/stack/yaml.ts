@@ -10,15 +10,13 @@ export function readMap(text: string): Fields | undefined {
 }
 
 function parse(text: string): Fields | undefined {
-  // Loaded here because most stacks need none, and loading it is a visible share of a preview.
+  // The parser is loaded here because most stacks need none, and loading it is a visible share of a preview.
   // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const yaml = require("yaml") as typeof import("yaml");
+  const value = (require("../../core/yaml") as typeof import("../../core/yaml")).readYaml(text);
   try {
-    const document = yaml.parseDocument(text, { version: "1.1", uniqueKeys: false });
-    const value: unknown = document.errors.length === 0 && (document.toJS() ?? {});
     return isRecord(value) ? (snapshot(value) as Fields) : undefined;
   } catch {
-    // An alias that is unresolved, circular or too large.
+    // The text has a circular alias.
     return undefined;
   }
 }
