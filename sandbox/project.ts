@@ -5,7 +5,7 @@ import * as YAML from "yaml";
 import { ROOT, STACKS_DIR } from "./paths";
 import type { Workspace } from "./workspace";
 import { Stack } from "./stack";
-import { SALT, stackFiles } from "./stack-files";
+import { SALT, stackFiles, useSandboxPassphrase } from "./stack-files";
 
 /** The arguments that run both policy packs. */
 export const PACKS = ["linkerd-ha", "linkerd-pki"].flatMap((pack) => [
@@ -64,9 +64,7 @@ export async function repoStack(
   }
   const project = (YAML.parse(fs.readFileSync(path.join(dir, "Pulumi.yaml"), "utf8")) as { name: string }).name;
   const file = path.join(dir, "stacks", `Pulumi.${name}.yaml`);
-  // Only the config is kept: a secrets provider would lead to the user's own keys.
-  const settings = YAML.parse(fs.readFileSync(file, "utf8")) as { config?: object } | null;
-  fs.writeFileSync(file, YAML.stringify({ encryptionsalt: SALT, config: settings?.config }));
+  useSandboxPassphrase(file);
 
   const stack = new Stack(sandbox, dir, project, name, file);
   stack.configure(config);

@@ -6,8 +6,14 @@ import { STACKS_DIR } from "./paths";
 
 /** No secret: it guards only what a sandbox throws away. */
 export const PASSPHRASE = "sandbox";
-/** A salt that Pulumi made for that passphrase. While a stack file has one, Pulumi has no reason to rewrite it. */
+/** A salt that Pulumi made for that passphrase. */
 export const SALT = "v1:acHLctUQ820=:v1:7FpphYUrMqXiSPRz:9nnuxfhRRdn/Y4mi+sj68ibApH5wyw==";
+
+/** Rewrites a copy of a stack file. Only the config is kept: a secrets provider would lead to the user's own keys. */
+export function useSandboxPassphrase(file: string): void {
+  const settings = YAML.parse(fs.readFileSync(file, "utf8")) as { config?: object } | null;
+  fs.writeFileSync(file, YAML.stringify({ encryptionsalt: SALT, config: settings?.config }));
+}
 
 export function stackFiles(dir: string = STACKS_DIR): { stack: string; file: string }[] {
   return (fs.existsSync(dir) ? fs.readdirSync(dir) : []).flatMap((name) => {

@@ -3,10 +3,7 @@ import type { Socket } from "node:net";
 import * as path from "node:path";
 
 export type Duty =
-  | { readonly session: number }
-  | { readonly processes: readonly string[] }
-  | { readonly folder: string }
-  | { readonly node: { readonly args: readonly string[]; readonly cwd: string } };
+  { readonly session: number } | { readonly processes: readonly string[] } | { readonly folder: string };
 
 let reaper: Socket | undefined;
 let nextId = 0;

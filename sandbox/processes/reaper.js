@@ -1,6 +1,5 @@
 // Cleans up after a parent that could not. The parent lists duties on standard input, and the kernel closes that pipe
 // however the parent ends, SIGKILL included.
-const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const readline = require("node:readline");
 const { killFamily, killSession } = require("./tree");
@@ -20,6 +19,5 @@ readline
     const members = new Set(all("processes"));
     killFamily(({ id }) => members.has(id));
     all("session").forEach((leader) => killSession(leader));
-    all("node").forEach(({ args, cwd }) => spawnSync(process.execPath, args, { cwd, timeout: 120_000 }));
     all("folder").forEach((folder) => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   });

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
+import { STACKS_DIR } from "../../sandbox/paths";
 import { family } from "../../sandbox/processes/tree";
 import { stackFiles } from "../../sandbox/stack-files";
 import { ROOT, ensureToolchain, eventually } from "./support";
@@ -17,6 +18,10 @@ env | grep -E '^(KUBECONFIG|PULUMI_|HELM_|https_proxy)'
 echo "cwd=$PWD"
 echo "server=$(kubectl config view -o 'jsonpath={.clusters[0].cluster.server}')"
 echo "nodes=$(kubectl get nodes -o name | wc -l)"
+if [ -f Pulumi.dev.yaml ]; then
+  pulumi config set --stack dev --secret trustDomain edited.test
+  echo "edited=$(pulumi config get --stack dev trustDomain)"
+fi
 echo ready
 read status
 [ "$status" = wait ] && sleep 600
@@ -34,9 +39,9 @@ describe("npm run sandbox", () => {
   const started = [];
 
   /** Starts the command in a process group of its own, as a terminal would. */
-  async function launch() {
+  async function launch(cwd = os.tmpdir()) {
     const child = spawn("npm", ["run", "--silent", "--prefix", ROOT, "sandbox", "--", "sh", "-c", SCRIPT], {
-      cwd: os.tmpdir(),
+      cwd,
       env: { ...process.env, ...USER_SETTINGS },
       detached: true,
     });
@@ -69,7 +74,7 @@ describe("npm run sandbox", () => {
     this.timeout(0);
     await ensureToolchain();
     original = stackTexts();
-    [finished, interrupted, orphaned, killed] = await Promise.all([launch(), launch(), launch(), launch()]);
+    [finished, interrupted, orphaned, killed] = await Promise.all([launch(), launch(), launch(), launch(STACKS_DIR)]);
   });
   after(() => started.forEach((child) => child.kill()));
 
@@ -85,6 +90,12 @@ describe("npm run sandbox", () => {
   it("runs in the caller's folder, without the caller's cluster, login or proxy", () => {
     assert.equal(finished.facts.cwd, fs.realpathSync(os.tmpdir()));
     assert.doesNotMatch(finished.output, /users-own/);
+  });
+
+  it("runs in a copy of the checkout when it is called from there, so that no edit reaches a stack file", () => {
+    assert.equal(killed.facts.cwd, path.join(path.dirname(killed.facts.KUBECONFIG), "checkout", "stacks"));
+    assert.equal(killed.facts.edited, "edited.test");
+    assert.deepEqual(stackTexts(), original);
   });
 
   it("returns the command's exit status, and leaves nothing", async () => {

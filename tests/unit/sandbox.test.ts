@@ -11,8 +11,7 @@ import { eventually } from "../../sandbox/eventually";
 import { isRunning } from "../../sandbox/lock";
 import { ROOT } from "../../sandbox/paths";
 import { Processes } from "../../sandbox/processes";
-import { lendSalt, withSalt, withoutSalt } from "../../sandbox/salt";
-import { SALT } from "../../sandbox/stack-files";
+import { SALT, useSandboxPassphrase } from "../../sandbox/stack-files";
 import { ensure } from "../../sandbox/toolchain/install";
 import { download } from "../../sandbox/toolchain/steps";
 import { Mounts } from "../../sandbox/webhooks/mounts";
@@ -127,39 +126,11 @@ describe("the sandbox's parts", () => {
     });
   });
 
-  describe("lending a salt to the stack files", () => {
-    for (const text of ["config:\n  a:b: 1 # why\n\n# end\n", "---\nconfig: {}", "config: {}\r\n", "# empty\n", ""]) {
-      it(`gives ${JSON.stringify(text)} back unchanged`, () => {
-        assert.equal(YAML.parse(withSalt(text)).encryptionsalt, SALT);
-        assert.equal(withoutSalt(withSalt(text)), text);
-      });
-    }
-
-    it("leaves the user's own secrets settings alone", () => {
-      for (const text of ["encryptionsalt: v1:mine\n", "secretsprovider: awskms://key\n"]) {
-        assert.deepEqual([withSalt(text), withoutSalt(text)], [text, text]);
-      }
-    });
-
-    it("keeps the salt that an encrypted value needs", () => {
-      const text = withSalt("config:\n  a:b:\n    secure: v1:abc:def\n");
-      assert.equal(withoutSalt(text), text);
-    });
-
-    it("keeps it until the last sandbox ends, and keeps edits made meanwhile", async () => {
-      const file = path.join(dir, "stacks", "Pulumi.dev.yaml");
-      fs.mkdirSync(path.dirname(file));
-      fs.writeFileSync(file, "config: {}\n");
-      const other = await elsewhere(`require("./sandbox/salt").lendSalt(${JSON.stringify(dir)}).then(console.log)`);
-      try {
-        await (await lendSalt(dir)).end();
-        assert.ok(fs.readFileSync(file, "utf8").includes(SALT));
-        fs.appendFileSync(file, "# mine\n");
-      } finally {
-        other.kill("SIGKILL");
-      }
-      await eventually(() => assert.equal(fs.readFileSync(file, "utf8"), "config: {}\n# mine\n"));
-    });
+  it("replaces the user's own secrets settings in a copy of a stack file", () => {
+    const file = path.join(dir, "Pulumi.dev.yaml");
+    fs.writeFileSync(file, "secretsprovider: awskms://key\nencryptedkey: mine\nconfig:\n  a:b: 1\n");
+    useSandboxPassphrase(file);
+    assert.deepEqual(YAML.parse(fs.readFileSync(file, "utf8")), { encryptionsalt: SALT, config: { "a:b": 1 } });
   });
 
   describe("a mounted Secret", () => {
