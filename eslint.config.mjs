@@ -5,6 +5,7 @@ import tseslint from "typescript-eslint";
 const FOLDERS = [
   "core",
   "cluster",
+  "guards",
   "cli",
   "components",
   "policies",
@@ -45,11 +46,12 @@ export default tseslint.config(
   },
   layer("core", [], PULUMI, IO),
   layer("cluster", ["core"], PULUMI),
-  layer("cli", ["core", "cluster"]),
-  layer("components", ["core", "cluster"]),
+  layer("guards", ["core", "cluster"], PULUMI),
+  layer("cli", ["core", "cluster", "guards"]),
+  layer("components", ["core", "cluster", "guards"]),
   layer("policies", ["core"]),
   layer("testing", ["core"]),
-  layer("stacks", ["core", "components"]),
+  layer("stacks", ["core", "guards", "components"]),
   { files: ["**/*.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   {
     files: ["examples/**/*.{ts,js,mjs}"],

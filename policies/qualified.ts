@@ -1,4 +1,4 @@
-import type { Finding } from "./rule";
+import type { Finding } from "./finding";
 import type { StackObject } from "./stack/objects";
 
 const FROZEN =

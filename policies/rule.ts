@@ -1,18 +1,7 @@
 import type { Site } from "./extensions/site";
+import { type Finding, type Subject, unchecked, violation } from "./finding";
 import type { Install } from "./stack/install";
 import { UNKNOWN } from "./stack/unknown";
-
-export interface Finding {
-  readonly urn: string;
-  /** That of its subject. */
-  readonly id: string;
-  /** Names the object, the value and the fix, and never holds a key. */
-  readonly message: string;
-  /** The anchor of the matching check of `linkerd check`. */
-  readonly hint?: string;
-  /** The rule could not decide. The policy `unchecked` reports this, and the rule's own policy stays silent. */
-  readonly unchecked?: boolean;
-}
 
 export interface Rule {
   readonly name: string;
@@ -24,23 +13,6 @@ export interface Rule {
   check?(install: Install): Iterable<Finding>;
   /** The same for a whole cluster, since an extension may have no control plane beside it in the stack. */
   checkExtensions?(site: Site): Iterable<Finding>;
-}
-
-/** Something that a finding can be about. */
-export interface Subject {
-  readonly urn: string;
-  /** As a waiver names it, such as `Deployment/linkerd/linkerd-identity`. */
-  readonly id: string;
-  readonly title: string;
-}
-
-/** A finding if there is a fault, which completes a sentence about the subject. */
-export function violation({ urn, id, title }: Subject, fault: string | undefined, hint?: string): Finding[] {
-  return fault === undefined ? [] : [{ urn, id, hint, message: `${title} ${fault}` }];
-}
-
-export function unchecked({ urn, id, title }: Subject, reason: string, hint?: string): Finding {
-  return { urn, id, hint, unchecked: true, message: `${title} ${reason}` };
 }
 
 /** What is a fault only under high availability. */

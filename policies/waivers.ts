@@ -3,7 +3,7 @@ import type { PolicyConfigSchema } from "@pulumi/policy";
 import { closest } from "../core/args/validate";
 import { isRecord } from "../core/kubernetes/manifest";
 import { quote } from "../core/problems";
-import type { Finding } from "./rule";
+import type { Finding } from "./finding";
 
 export const WAIVERS_KEY = "waivers";
 

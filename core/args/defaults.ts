@@ -4,11 +4,17 @@ import { narrow, notIn, selects } from "../kubernetes/selectors";
 import { PROXY_INJECTOR, type WebhookId } from "../linkerd/catalogue";
 import type { ChartSettings } from "../linkerd/chart-source";
 import type { Values } from "../linkerd/chart-values";
-import { EXTENSION_IDS, type ExtensionId, EXTENSIONS, type ExtensionSettings } from "../linkerd/extensions";
+import {
+  EXTENSION_IDS,
+  type ExtensionId,
+  type ExtensionInput,
+  EXTENSIONS,
+  type ExtensionSettings,
+} from "../linkerd/extensions";
 import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LABEL } from "../linkerd/names";
 import type { VersionJump } from "../linkerd/upgrade";
 import { type LinkerdVersion, linkerdVersion, parseVersion } from "../linkerd/version";
-import { exclusionsOf, type WebhookContext, type WebhooksSettings } from "../linkerd/webhooks";
+import { exclusionsOf, type WebhooksSettings } from "../linkerd/webhooks";
 import { CERT_MANAGER_GROUP, type IssuerRef } from "../pki/cert-manager";
 import { type Lifetime, lifetimeOf } from "../pki/lifetimes";
 
@@ -60,7 +66,7 @@ export interface CertManagerSettings<Ref = IssuerRef> {
 }
 
 /** `Mesh`'s args, parsed. The other components' args are parts of them. */
-export interface Settings<Pem = unknown> extends WebhookContext {
+export interface Settings<Pem = unknown> extends ExtensionInput {
   readonly linkerdVersion: string;
   readonly createNamespace: boolean;
   readonly trustDomain: string;
@@ -69,20 +75,14 @@ export interface Settings<Pem = unknown> extends WebhookContext {
   readonly issuer: Lifetime & Pair<Pem>;
   readonly webhookCertificates: Lifetime & Partial<Record<WebhookId, Required<Pair<Pem>>>>;
   readonly webhooks: WebhooksSettings & { readonly enabled: boolean };
-  /** Each once, and without Linkerd's own. */
-  readonly exemptNamespaces: string[];
   readonly exemption: { readonly force?: boolean; readonly retainOnDelete?: boolean };
   readonly controlPlane: ControlPlaneSettings;
-  /** The chart value of that name, for the objects that we make in the chart's place. */
-  readonly commonLabels: Record<string, string>;
   readonly certManager: CertManagerSettings;
   readonly propagationSeconds: number;
   readonly rotation: { readonly automatic: boolean; readonly peers: Record<string, PeerSettings<Pem>> };
   readonly alerts: { readonly enabled: boolean; readonly labels: Record<string, string> };
   readonly adopt: boolean;
   readonly extensions: Readonly<Record<ExtensionId, ExtensionSettings<Pem>>>;
-  /** The extension whose component these are the settings of, if that is no part of a `Mesh`. */
-  readonly alone?: ExtensionId;
 }
 
 /** The same before the defaults. */

@@ -1,22 +1,34 @@
 /** Linkerd's extensions, as data: their charts, their namespaces, and the values that follow from the mesh's. */
-import type { Pair, Settings } from "../args/defaults";
 import { valueAt } from "../overlay/paths";
 import { type Problem, quote, when } from "../problems";
 import { VIZ_SERVERS, type VizServerId } from "./catalogue";
 import { PLACEHOLDERS } from "./chart-objects";
 import { CNI_CHART, type ExtensionChartName, MULTICLUSTER_CHART, VIZ_CHART } from "./chart-source";
-import { judgeValues, mergeValues, resources, type Values } from "./chart-values";
+import { type ChartInput, judgeValues, mergeValues, resources, type Values } from "./chart-values";
 import * as names from "./names";
 
 export type ExtensionId = "viz" | "cni" | "multicluster";
 
-export interface ExtensionSettings<Pem = unknown> extends Partial<Record<VizServerId, Required<Pair<Pem>>>> {
+export interface ExtensionSettings<Pem = unknown> extends Partial<
+  Record<VizServerId, Record<"certPem" | "privateKeyPem", Pem>>
+> {
   readonly enabled: boolean;
   readonly namespace: string;
   readonly values: Values;
   readonly charts?: string;
   readonly chartName?: string;
   readonly chartVersion?: string;
+}
+
+/** The part of `Mesh`'s settings that reaches an extension's chart. */
+export interface ExtensionInput extends ChartInput {
+  /** Each namespace once, and without Linkerd's own. */
+  readonly exemptNamespaces: string[];
+  /** The chart value of that name, for the objects that we make in the chart's place. */
+  readonly commonLabels: Record<string, string>;
+  readonly extensions: Readonly<Record<ExtensionId, ExtensionSettings>>;
+  /** The extension whose component these are the settings of, if that is no part of a `Mesh`. */
+  readonly alone?: ExtensionId;
 }
 
 export interface Extension {
@@ -86,7 +98,7 @@ const SHARED_DEFAULTS: Readonly<Record<string, unknown>> = {
 };
 
 /** Where one of an extension's args stands. */
-export function argOf(settings: Pick<Settings, "alone">, id: ExtensionId, field: string): string {
+export function argOf(settings: Pick<ExtensionInput, "alone">, id: ExtensionId, field: string): string {
   return settings.alone ? field : `extensions.${id}.${field}`;
 }
 
@@ -110,7 +122,7 @@ export function namespaceMetadata(
 const nested = (path: string, value: unknown): Values =>
   path.split(".").reduceRight((inner, key) => ({ [key]: inner }), value) as Values;
 
-function sharedValues(id: ExtensionId, { controlPlane }: Settings): Values {
+function sharedValues(id: ExtensionId, { controlPlane }: ExtensionInput): Values {
   return Object.entries(EXTENSIONS[id].shared).reduce((values, [own, theirs]) => {
     const value = valueAt(controlPlane.values, ...theirs.split(".")) ?? SHARED_DEFAULTS[theirs];
     return value === undefined ? values : mergeValues(values, nested(own, value));
@@ -118,7 +130,7 @@ function sharedValues(id: ExtensionId, { controlPlane }: Settings): Values {
 }
 
 /** The values that users cannot override. */
-function fixedValues(id: ExtensionId, settings: Settings): Values {
+function fixedValues(id: ExtensionId, settings: ExtensionInput): Values {
   const shared = sharedValues(id, settings);
   if (id === "cni") return shared;
   const serving = { externalSecret: true, caBundle: PLACEHOLDERS.webhookCaBundlePem };
@@ -133,7 +145,7 @@ function fixedValues(id: ExtensionId, settings: Settings): Values {
 }
 
 /** The CA bundle is a placeholder in these, so that a change of it rolls no pod. */
-export function extensionValues(id: ExtensionId, settings: Settings): Values {
+export function extensionValues(id: ExtensionId, settings: ExtensionInput): Values {
   const { values } = settings.extensions[id];
   const defaults = {
     ...(settings.highAvailability && EXTENSIONS[id].highAvailability),
@@ -143,7 +155,7 @@ export function extensionValues(id: ExtensionId, settings: Settings): Values {
   return [outside, values, fixedValues(id, settings)].reduce(mergeValues, defaults);
 }
 
-export function extensionProblems(id: ExtensionId, settings: Settings): Problem[] {
+export function extensionProblems(id: ExtensionId, settings: ExtensionInput): Problem[] {
   const { namespace, values } = settings.extensions[id];
   const { alone } = settings;
   const theirs = alone ? "controlPlaneValues" : "controlPlane.values";

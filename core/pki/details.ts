@@ -1,32 +1,10 @@
-/** What `node:crypto` does not show of a certificate. Only `x509.ts` loads this file, and as late as it can. */
+/** Reads a certificate's `Details`. Only `x509.ts` loads this file, and as late as it can. */
 import { AsnConvert } from "@peculiar/asn1-schema";
 import * as asn from "@peculiar/asn1-x509";
 import { elementsOf, type Element } from "./der";
-import { type Unreadable, unreadableByGo } from "./go-parser";
+import { unreadableByGo } from "./go-parser";
 import type { Name } from "./name-constraints";
-
-export interface Details {
-  /** Such as `ECDSA-SHA256` or `RSA-SHA256`. */
-  readonly signatureAlgorithm: string;
-  /** The CA flag of the basic constraints. */
-  readonly isCa: boolean;
-  /** Of version 1 or 2, from before extensions. Nothing says whether it is a CA, and verifiers take it for one if it is trusted. */
-  readonly isBare?: boolean;
-  /** How many CAs may stand below this one; undefined for no limit. */
-  readonly pathLength: number | undefined;
-  /** False only when a key usage extension leaves out certificate signing. */
-  readonly maySignCertificates: boolean;
-  readonly names: readonly Name[];
-  /** Its name constraints, which bind every certificate below it. `isBounded` is for a minimum or maximum in one. */
-  readonly constraints?: Record<"permitted" | "excluded", readonly Name[]> & { readonly isBounded: boolean };
-  /** The identifiers of its critical extensions. */
-  readonly critical?: readonly string[];
-  readonly policies?: { readonly held: readonly string[]; readonly mapped: readonly string[]; readonly after?: number };
-  readonly hasUniqueIds?: boolean;
-  /** In hex, since verifiers compare them byte for byte. */
-  readonly encoded?: Record<"subject" | "issuer", string>;
-  readonly unreadable?: Unreadable;
-}
+import type { Details } from "./types";
 
 const SIGNATURES: Readonly<Record<string, string>> = {
   "1.2.840.10045.4.1": "ECDSA-SHA1",

@@ -2,15 +2,8 @@
 import { isUtf8 } from "node:buffer";
 import * as asn from "@peculiar/asn1-x509";
 import { type Element, elementsOf } from "./der";
-import type { Details } from "./details";
 import type { Name } from "./name-constraints";
-
-export interface Unreadable {
-  /** Completes a sentence about the certificate. */
-  readonly cause: string;
-  /** Go has refused it only since 1.23. */
-  readonly isRecent: boolean;
-}
+import type { Details, Unreadable } from "./types";
 
 interface Parts {
   readonly whole: Element;

@@ -1,5 +1,5 @@
 import { createHash, type KeyObject, X509Certificate } from "node:crypto";
-import type { Details } from "./details";
+import type { Details } from "./types";
 import { PemError, readPem, writePem } from "./pem";
 
 export const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";

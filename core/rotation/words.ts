@@ -4,7 +4,6 @@ import { count, type Problem, when } from "../problems";
 import { describeDuration, rfc3339 } from "../time";
 import type { Blocker } from "./blockers";
 import type { Outlook, RotationPlan } from "./plan";
-import type { RotationProgress } from "./progress";
 import type { Workload } from "./proxies";
 import { isEmpty, type Step, type WantedTrust } from "./step";
 
@@ -132,7 +131,7 @@ export function nextStep(
   signer: string,
   outlook: Outlook,
   advice: readonly string[] = [],
-  automatic?: RotationProgress,
+  automatic?: Progress,
 ): string {
   const left = automatic?.done
     ? { ...outlook, next: outlook.next.filter(({ action }) => action === "replace") }
@@ -141,7 +140,10 @@ export function nextStep(
   return `${kind}: ${[...advice, ...lines].join(" ") || "No rotation is under way."}`;
 }
 
-function automaticSteps(signer: string, { phase, blockers }: RotationProgress): string[] {
+/** The part of the output `rotation` that the next step is told from. */
+type Progress = { readonly done: boolean; readonly phase: string; readonly blockers: readonly { message: string }[] };
+
+function automaticSteps(signer: string, { phase, blockers }: Progress): string[] {
   return [
     `Step ${phase === "added" ? 1 : 2} of 3 is done, and "${signer}" signs.`,
     ...blockers.map(({ message }) => message),

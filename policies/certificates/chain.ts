@@ -2,7 +2,7 @@
 import * as faults from "../../core/pki/certificate-faults";
 import { chainFaults, type Purpose } from "../../core/pki/chain-faults";
 import { chainOf } from "../../core/pki/x509";
-import { type Finding, violation } from "../rule";
+import { type Finding, violation } from "../finding";
 import { feeding } from "../stack/graph";
 import { isCertificate, isRoot, isTlsResource } from "./planned";
 import { type CertificateSlot, certificatesIn, type Held, heldIn, signersOf } from "./slots";

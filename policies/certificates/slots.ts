@@ -5,10 +5,10 @@ import { isBase64Pem, type PrivateKey, tryPem } from "../../core/pki/pem";
 import { loadCertificates, loadPrivateKey } from "../../core/pki/strict-pem";
 import { Certificate } from "../../core/pki/x509";
 import { CHART_MADE } from "../charts/objects";
-import { type Finding, type Subject, unchecked, violation } from "../rule";
+import { type Finding, type Subject, unchecked, violation } from "../finding";
 import type { Install } from "../stack/install";
 import { leavesOpen, namesOf, type StackObject, supplierOf } from "../stack/objects";
-import { misplaced } from "../stack/placement";
+import { misplaced } from "../stack/misplaced";
 import { at, fieldsAt, UNKNOWN } from "../stack/unknown";
 import { isCertificate, isRoot, isTlsResource, plan, signerOf } from "./planned";
 

@@ -3,7 +3,7 @@ import { toBase64 } from "../../core/kubernetes/manifest";
 import { type Server, VIZ_SERVERS } from "../../core/linkerd/catalogue";
 import { possibleSecrets } from "../../core/linkerd/webhooks";
 import { cniObjects } from "../extensions/cni";
-import { type Finding, unchecked } from "../rule";
+import { type Finding, unchecked } from "../finding";
 import { type Declaration, UNKNOWN_NAME } from "../stack/objects";
 import { at, type Fields, textAt, UNKNOWN } from "../stack/unknown";
 import { CHART_MADE } from "./objects";

@@ -1,5 +1,5 @@
 /** Puts the objects that a chart makes in the place of the resource that installs it. */
-import { type Finding, type Subject, unchecked } from "../rule";
+import { type Finding, type Subject, unchecked } from "../finding";
 import { type Declaration, mergeObjects, type StackObject } from "../stack/objects";
 import { isLinkerdObject, isNamedLikeConfig } from "../stack/recognise";
 import { subjectOf } from "../stack/resources";

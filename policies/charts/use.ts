@@ -1,5 +1,5 @@
 /** One chart that a resource installs without showing its objects, whichever tool does the work. */
-import type { Subject } from "../rule";
+import type { Subject } from "../finding";
 import type { Place, StackObject } from "../stack/objects";
 import type { Resource } from "../stack/resources";
 import type { Fields } from "../stack/unknown";

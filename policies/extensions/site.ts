@@ -1,6 +1,6 @@
 /** One cluster, as far as the stack shows it. The rules about extensions judge this, with or without a control plane. */
 import type { ExtensionId } from "../../core/linkerd/extensions";
-import { type Finding, type Subject, unchecked, violation } from "../rule";
+import { type Finding, type Subject, unchecked, violation } from "../finding";
 import { Install, type View } from "../stack/install";
 import { namesOf, type Place, type StackObject, UNKNOWN_NAME } from "../stack/objects";
 import { at, UNKNOWN } from "../stack/unknown";

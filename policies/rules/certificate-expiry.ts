@@ -5,7 +5,8 @@ import { identityOf } from "../certificates/identity";
 import { type Serving, servingOf } from "../certificates/serving";
 import { certificatesIn, type CertificateSlot, type Held } from "../certificates/slots";
 import { vizServingOf } from "../extensions/viz";
-import { type Finding, type Rule, violation } from "../rule";
+import { type Finding, violation } from "../finding";
+import type { Rule } from "../rule";
 import type { View } from "../stack/install";
 
 export const certificateExpiry: Rule = {

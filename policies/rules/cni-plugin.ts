@@ -3,7 +3,8 @@ import { cniObjects } from "../extensions/cni";
 import { EXTENSION_HINTS as HINTS } from "../extensions/hints";
 import { CNI_CONFIG, CNI_PLUGIN } from "../extensions/recognise";
 import { isOwned } from "../extensions/site";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { at, UNKNOWN } from "../stack/unknown";
 
 export const cniPlugin: Rule = {

@@ -1,5 +1,6 @@
 import { EXEMPTION_LABEL, EXEMPTION_VALUE } from "../../core/linkerd/names";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { all, controlPlane, decided, describePolicy, describeReach, failsClosed, reaches } from "../stack/reach";
 import { UNKNOWN } from "../stack/unknown";
 

@@ -1,8 +1,9 @@
 import { HINTS } from "../../core/linkerd/hints";
 import { CONTROL_PLANE_DEPLOYMENTS } from "../../core/linkerd/names";
 import { count } from "../../core/problems";
-import { haFault, type Rule, unchecked } from "../rule";
-import { misplaced } from "../stack/placement";
+import { unchecked } from "../finding";
+import { haFault, type Rule } from "../rule";
+import { misplaced } from "../stack/misplaced";
 import { replicasOf } from "../stack/replicas";
 import { UNKNOWN } from "../stack/unknown";
 

@@ -1,7 +1,8 @@
 import { EXTENSION_LABEL } from "../../core/linkerd/names";
 import { quote } from "../../core/problems";
 import { EXTENSION_HINTS } from "../extensions/hints";
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 import type { StackObject } from "../stack/objects";
 import { textAt } from "../stack/unknown";
 

@@ -3,7 +3,8 @@ import { EXTENSION_HINTS } from "../extensions/hints";
 import { extensionOf, LABELLING_JOB, LINK_CRD } from "../extensions/recognise";
 import { isOwned, type Site } from "../extensions/site";
 import { vizOf } from "../extensions/viz";
-import { type Finding, type Rule, unchecked, violation } from "../rule";
+import { type Finding, unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { namesOf, type StackObject, UNKNOWN_NAME } from "../stack/objects";
 import { at, UNKNOWN } from "../stack/unknown";
 

@@ -1,5 +1,6 @@
 import { selects } from "../../core/kubernetes/selectors";
-import { haFault, type Rule, unchecked } from "../rule";
+import { unchecked } from "../finding";
+import { haFault, type Rule } from "../rule";
 import { podLabels } from "../stack/reach";
 import { isSelector } from "../stack/shapes";
 import { at, listAt } from "../stack/unknown";

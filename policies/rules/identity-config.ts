@@ -4,10 +4,11 @@ import { ISSUER_SECRET, TRUST_ROOTS_CONFIG_MAP } from "../../core/linkerd/names"
 import { quote } from "../../core/problems";
 import { identityOf } from "../certificates/identity";
 import { absent, obstacles, unforeseen } from "../certificates/slots";
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 import type { Install } from "../stack/install";
 import type { StackObject } from "../stack/objects";
-import { misplaced } from "../stack/placement";
+import { misplaced } from "../stack/misplaced";
 import { at, UNKNOWN } from "../stack/unknown";
 
 /** The chart takes these as text too, as a stack's config often gives them. Linkerd's programs then cannot read it. */

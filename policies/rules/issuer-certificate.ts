@@ -2,7 +2,8 @@ import * as faults from "../../core/pki/certificate-faults";
 import { HINTS } from "../../core/linkerd/hints";
 import { chainFindings, unreadableIn } from "../certificates/chain";
 import { identityOf } from "../certificates/identity";
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 
 export const issuerCertificate: Rule = {
   name: "issuer-certificate",

@@ -2,7 +2,8 @@ import { EXTENSION_HINTS as HINTS } from "../extensions/hints";
 import { componentLabel, LEGACY_CONTROLLER, type Link, linksOf } from "../extensions/links";
 import { CLUSTER_NAME_LABEL } from "../extensions/recognise";
 import { type Needed, needed, type Site, stopped } from "../extensions/site";
-import { type Finding, type Rule, unchecked, violation } from "../rule";
+import { type Finding, unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { UNKNOWN_NAME } from "../stack/objects";
 import { at, textAt } from "../stack/unknown";
 

@@ -2,7 +2,8 @@ import { EXTENSION_HINTS } from "../extensions/hints";
 import { linksOf } from "../extensions/links";
 import { LINK_CRD } from "../extensions/recognise";
 import { isOwned, needed } from "../extensions/site";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { at, isKnown, listAt, textAt } from "../stack/unknown";
 
 const KIND = "CustomResourceDefinition";

@@ -1,6 +1,7 @@
 import { EXTENSION_HINTS } from "../extensions/hints";
 import { credentialsOf, linksOf } from "../extensions/links";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 
 const FIX = "Take the Link and its Secret as `linkerd multicluster link-gen` prints them, or use ClusterLink.";
 

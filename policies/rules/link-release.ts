@@ -3,7 +3,8 @@ import { quote } from "../../core/problems";
 import { EXTENSION_HINTS as HINTS } from "../extensions/hints";
 import { componentLabel, LEGACY_CONTROLLER, linksOf } from "../extensions/links";
 import type { Site } from "../extensions/site";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { at, textAt, UNKNOWN } from "../stack/unknown";
 
 const CREATED_BY = "linkerd.io/created-by";

@@ -1,6 +1,7 @@
 import { POLICY_VALIDATOR } from "../../core/linkerd/catalogue";
 import { servingOf } from "../certificates/serving";
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 
 export const policyValidatorKey: Rule = {
   name: "policy-validator-key",

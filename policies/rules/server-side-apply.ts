@@ -1,4 +1,5 @@
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 
 /**
  * The provider refuses such a Patch itself whenever it checks one, before a policy is asked. It does not check those

@@ -1,5 +1,6 @@
 import { KUBE_SYSTEM } from "../../core/linkerd/names";
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 import { namesOf } from "../stack/objects";
 
 const FIX =

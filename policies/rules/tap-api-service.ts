@@ -2,7 +2,8 @@ import { VIZ_SERVERS } from "../../core/linkerd/catalogue";
 import { EXTENSION_HINTS } from "../extensions/hints";
 import { isOwned, needed, stopped } from "../extensions/site";
 import { clientOf, vizOf } from "../extensions/viz";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { UNKNOWN_NAME } from "../stack/objects";
 import { at, isKnown, textAt } from "../stack/unknown";
 

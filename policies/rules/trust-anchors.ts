@@ -1,7 +1,8 @@
 import { anchorAlgorithmFault, parseFault, validityFault } from "../../core/pki/certificate-faults";
 import { HINTS } from "../../core/linkerd/hints";
 import { identityOf } from "../certificates/identity";
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 
 export const trustAnchors: Rule = {
   name: "trust-anchors",

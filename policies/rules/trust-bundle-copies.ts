@@ -1,6 +1,7 @@
 import { identityOf } from "../certificates/identity";
 import { certificatesIn, type CertificateSlot, isSame } from "../certificates/slots";
-import { type Finding, type Rule, violation } from "../rule";
+import { type Finding, violation } from "../finding";
+import type { Rule } from "../rule";
 
 export const trustBundleCopies: Rule = {
   name: "trust-bundle-copies",

@@ -1,7 +1,8 @@
 import { possibleSecrets } from "../../core/linkerd/webhooks";
 import { isOwned, type Site } from "../extensions/site";
 import { vizOf, type VizServing, vizServingOf } from "../extensions/viz";
-import { type Finding, type Rule, unchecked, violation } from "../rule";
+import { type Finding, unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { supplierOf, UNKNOWN_NAME } from "../stack/objects";
 import { isCopied, suppliedBy } from "../stack/recognise";
 import { at, UNKNOWN } from "../stack/unknown";

@@ -3,7 +3,8 @@ import { EXEMPTION_LABEL, EXEMPTION_VALUE, PROXY_CONTAINER } from "../../core/li
 import { EXTENSION_HINTS } from "../extensions/hints";
 import type { Site } from "../extensions/site";
 import { vizOf } from "../extensions/viz";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import type { StackObject } from "../stack/objects";
 import { decided, podLabels, reaches, type Verdict } from "../stack/reach";
 import { at, fieldsAt, listAt, UNKNOWN } from "../stack/unknown";

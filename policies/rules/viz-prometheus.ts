@@ -2,7 +2,8 @@ import { EXTENSION_HINTS } from "../extensions/hints";
 import { LABELLING_JOB, PROMETHEUS_CONFIG } from "../extensions/recognise";
 import { isOwned, needed, stopped } from "../extensions/site";
 import { vizOf } from "../extensions/viz";
-import { type Rule, unchecked, violation } from "../rule";
+import { unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import { at, listAt, UNKNOWN } from "../stack/unknown";
 
 const OUTSIDE = "viz.linkerd.io/external-prometheus";

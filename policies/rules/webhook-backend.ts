@@ -1,4 +1,5 @@
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 import { leavesControlPlaneOut } from "../stack/components";
 import { unrenderedCharts } from "../stack/hidden";
 import { describePolicy, failsClosed } from "../stack/reach";

@@ -5,7 +5,8 @@ import { dnsName, possibleSecrets } from "../../core/linkerd/webhooks";
 import { chainFindings, unreadableIn } from "../certificates/chain";
 import { type Serving, servingOf } from "../certificates/serving";
 import { absent, certificatesIn, obstacles, unforeseen } from "../certificates/slots";
-import { type Finding, type Rule, unchecked, violation } from "../rule";
+import { type Finding, unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import type { Install } from "../stack/install";
 import { UNKNOWN_NAME } from "../stack/objects";
 

@@ -2,10 +2,12 @@ import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { webhookHints } from "../../core/linkerd/hints";
 import { CNI_RESOURCE_LABEL, CONTROL_PLANE_NS_LABEL } from "../../core/linkerd/names";
 import { count, quote } from "../../core/problems";
-import { type Finding, type Rule, unchecked, violation } from "../rule";
+import { type Finding, unchecked, violation } from "../finding";
+import type { Rule } from "../rule";
 import type { Configuration, Install } from "../stack/install";
 import { UNKNOWN_NAME } from "../stack/objects";
-import { calledNamespace, misplaced } from "../stack/placement";
+import { misplaced } from "../stack/misplaced";
+import { calledNamespace } from "../stack/placement";
 import { at, textAt, UNKNOWN } from "../stack/unknown";
 
 export const webhookConfigurations: Rule = {

@@ -1,4 +1,5 @@
-import { type Rule, violation } from "../rule";
+import { violation } from "../finding";
+import type { Rule } from "../rule";
 import { all, controlPlane, failsClosed, kubeSystem, reaches } from "../stack/reach";
 
 export const webhookOrdering: Rule = {

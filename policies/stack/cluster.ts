@@ -4,7 +4,7 @@ import { expand, isInstaller } from "../charts";
 import { FLUX_SOURCES } from "../charts/flux";
 import type { Surroundings } from "../charts/use";
 import { isExtensionObject } from "../extensions/recognise";
-import type { Finding } from "../rule";
+import type { Finding } from "../finding";
 import { type Declaration, mergeObjects, namesOf, placeOf, type StackObject } from "./objects";
 import { isContext, isLinkerdObject, suppliedBy } from "./recognise";
 import { at, isKnown } from "./unknown";

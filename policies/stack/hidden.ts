@@ -1,7 +1,7 @@
 /** Parts of a stack that no rule can see into. */
 import type { PolicyResource } from "@pulumi/policy";
 import { isTlsResource } from "../certificates/planned";
-import { type Finding, unchecked } from "../rule";
+import { type Finding, unchecked } from "../finding";
 import type { Omitted } from "../charts/use";
 import type { Graph } from "./graph";
 import { type Resource, subjectOf } from "./resources";

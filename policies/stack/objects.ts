@@ -1,7 +1,7 @@
 /** Kubernetes objects as the stack leaves them: each owner with its patches merged in. */
 import { describeObject, fromBase64, isRecord, qualifiedName } from "../../core/kubernetes/manifest";
 import { isBase64Pem } from "../../core/pki/pem";
-import type { Subject } from "../rule";
+import type { Subject } from "../finding";
 import { applied } from "./apply";
 import { ignores } from "./paths";
 import { suppliedBy } from "./recognise";

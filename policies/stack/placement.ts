@@ -1,10 +1,8 @@
-/** Which namespace an installation is in, and which of its objects have ended up in another. */
+/** Which namespace an installation is in. */
 import * as names from "../../core/linkerd/names";
 import { possibleSecrets } from "../../core/linkerd/webhooks";
-import { type Finding, violation } from "../rule";
-import type { Install } from "./install";
-import { type StackObject, supplierOf, UNKNOWN_NAME } from "./objects";
-import { isCopied, isLinkerdObject, isNamedLikeConfig, suppliedBy, webhookServedBy } from "./recognise";
+import { type StackObject, UNKNOWN_NAME } from "./objects";
+import { isNamedLikeConfig, webhookServedBy } from "./recognise";
 import { at, textAt, UNKNOWN } from "./unknown";
 
 /** The namespace of the Service that a webhook configuration calls. */
@@ -29,33 +27,6 @@ export function homeOf(object: StackObject, linkerd: readonly StackObject[], com
     ...(isEmpty ? holding("ConfigMap", [names.LINKERD_CONFIG_MAP]) : []),
   ];
   return homes.includes(called) || homes.includes(UNKNOWN_NAME) ? called : (homes[0] ?? called);
-}
-
-/** trust-manager reads the originals of a bundle from here. */
-const TRUST_NAMESPACE = "cert-manager";
-
-/** Reports an object that the installation lacks, if the stack puts it where Linkerd does not look. */
-export function misplaced(install: Install, kind: string, name: string, hint?: string): Finding[] {
-  const { cluster, namespace, isServing, isPartial, view } = install;
-  if (!view.complete || !isServing || isPartial || namespace === UNKNOWN_NAME) return [];
-  const candidates = cluster.filter((object) => {
-    const made = suppliedBy(object.kind, object.body) ?? object;
-    return made.kind === kind && made.name === name;
-  });
-  const mayBeHere = (object: StackObject): boolean =>
-    [namespace, UNKNOWN_NAME].includes(object.namespace!) ||
-    isCopied(object.body) ||
-    at(object.body, "metadata", "annotations") === UNKNOWN;
-  if (candidates.some(mayBeHere) || supplierOf({ kind, name, namespace }, cluster)) return [];
-  const hasItsOwnUse = (object: StackObject): boolean =>
-    (kind === "ConfigMap" && object.namespace === TRUST_NAMESPACE) ||
-    cluster.some(
-      ({ kind, body, namespace }) =>
-        namespace === object.namespace && isNamedLikeConfig(kind, body) && isLinkerdObject(kind, body),
-    );
-  const stray = candidates.find((object) => !hasItsOwnUse(object));
-  const fault = `is in the wrong namespace: Linkerd needs ${kind} ${name} in ${namespace}.`;
-  return stray ? violation(stray, `${fault} Set metadata.namespace, or install Linkerd in the other.`, hint) : [];
 }
 
 /** Whether the object's name and namespace are all that suggests Linkerd. */

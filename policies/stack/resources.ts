@@ -1,6 +1,6 @@
 /** The resources of a stack, copied out of the SDK's proxies. */
 import type { PolicyProviderResource, PolicyResource, ResourceValidationArgs } from "@pulumi/policy";
-import type { Subject } from "../rule";
+import type { Subject } from "../finding";
 import { at, type Fields, snapshot, textAt, UNKNOWN } from "./unknown";
 
 export const COMPONENT_PREFIX = "linkerd:index:";
