@@ -1,6 +1,6 @@
 export interface Finding {
   readonly urn: string;
-  /** That of its subject. */
+  /** The ID of the finding's subject. */
   readonly id: string;
   /** Names the object, the value and the fix, and never holds a key. */
   readonly message: string;

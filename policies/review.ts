@@ -28,7 +28,7 @@ import { listAt } from "./stack/unknown";
 export interface Host {
   now(): Date;
   isPreview(): boolean;
-  /** Without it, only a chart with an absolute path is read. */
+  /** Without the program's folder, only a chart with an absolute path is read. */
   programFolder?(): string | undefined;
 }
 
@@ -201,7 +201,7 @@ export class Review {
           .flatMap((rule) =>
             [...(rule.check?.(install) ?? [])].map((finding) => ({ ...qualified(finding, cluster), rule })),
           )
-          // One finding says that a chart's values cannot all be seen, which is the cause of these.
+          // A chart whose values cannot all be seen gets one finding for that, in place of an undecided one from each rule.
           .filter(({ unchecked, urn }) => !(unchecked && install.isPartial && urn === install.linkerdConfig?.urn)),
       ),
       ...this.rules.flatMap((rule) =>

@@ -11,7 +11,7 @@ export interface Rule {
   readonly judgesArgs?: boolean;
   /** Called again as each resource arrives, and so before that resource is applied; then once with the whole stack. */
   check?(install: Install): Iterable<Finding>;
-  /** The same for a whole cluster, since an extension may have no control plane beside it in the stack. */
+  /** As `check`, for a whole cluster, since an extension may have no control plane beside it in the stack. */
   checkExtensions?(site: Site): Iterable<Finding>;
 }
 

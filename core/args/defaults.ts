@@ -57,7 +57,7 @@ export interface ControlPlaneSettings extends ChartSettings {
   readonly allowJump?: VersionJump;
 }
 
-/** It names issuers only while it is enabled. */
+/** The issuer references are set only while cert-manager is enabled. */
 export interface CertManagerSettings<Ref = IssuerRef> {
   readonly enabled: boolean;
   readonly issuerRef?: Ref;
@@ -85,7 +85,7 @@ export interface Settings<Pem = unknown> extends ExtensionInput {
   readonly extensions: Readonly<Record<ExtensionId, ExtensionSettings<Pem>>>;
 }
 
-/** The same before the defaults. */
+/** `Settings` as the user gives them, before the defaults. */
 export type Given<Pem = unknown> = {
   readonly [Key in keyof Settings]?: Settings[Key] extends RootSettings
     ? GivenRoots
@@ -115,7 +115,7 @@ export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
   const { namespace = DEFAULT_NAMESPACE, issuer, webhookCertificates, webhooks, controlPlane = {} } = given;
   const { enabled = true, retainCrds = true } = controlPlane;
   const extensions = extensionsOf(given);
-  // False beside the plugin is the step before it goes.
+  // The user's `cniEnabled: false` wins: pods must stop needing the CNI plugin one update before the plugin is removed.
   const values = extensions.cni.enabled ? { cniEnabled: true, ...controlPlane.values } : (controlPlane.values ?? {});
   // The rules across fields also run beside a bad version, so that one refusal lists everything.
   const version = parseVersion(given.linkerdVersion ?? "") ?? linkerdVersion();

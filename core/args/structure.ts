@@ -14,7 +14,7 @@ export function structureProblems(schema: z.ZodType, args: unknown, at: readonly
   const { depth = 32 } = factsAt(schema, []);
   const problems: Problem[] = [];
 
-  /** False ends the walk: a cycle would otherwise be walked once for each of its branches at every level. */
+  /** Returns false to end the walk: a cycle would otherwise be walked once for each of its branches at every level. */
   function visit(value: unknown, path: readonly string[]): boolean {
     if (path.length > depth) {
       problems.push({ path: path.join("."), message: `is nested more than ${depth} deep: flatten it` });

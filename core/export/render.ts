@@ -21,7 +21,7 @@ export interface ExportRequest {
   readonly stack: string;
   readonly manifests: readonly Manifest[];
   readonly images?: readonly ImageOverride[];
-  /** Without it, Secrets are left out. */
+  /** Without encryption, Secrets are left out. */
   readonly encryption?: Encryption;
 }
 

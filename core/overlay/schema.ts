@@ -116,7 +116,7 @@ const manifestSchema = z.object(
 export function manifestProblems(value: unknown, place: string): Problem[] {
   if (manifestSchema.safeParse(value).success) return [];
   if (!isRecord(value)) {
-    // Not quoted: a stray line of text may be a password.
+    // The message does not quote the value: a stray line of text may be a password.
     return [{ path: place, message: "is not a Kubernetes object: give it apiVersion, kind and metadata" }];
   }
   if (String(value.apiVersion).startsWith("kustomize.config.k8s.io/")) {

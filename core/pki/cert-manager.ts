@@ -62,7 +62,7 @@ export function commonNameOf(dnsName: string): string {
   return dnsName.slice(0, 64);
 }
 
-/** The same order, for a Secret that nothing mounts. */
+/** A copy of a Certificate, for a Secret that nothing mounts. */
 export function trialOf({ metadata, spec, ...type }: Manifest): Manifest {
   const name = `${metadata.name}-trial`;
   return {

@@ -17,7 +17,7 @@ export interface Identity {
   readonly inValues?: slots.CertificateSlot;
   /** What `linkerd check` reads under the scheme `kubernetes.io/tls`. */
   readonly inSecret?: slots.CertificateSlot;
-  /** Each of those three that the stack has. */
+  /** Whichever of `trustRoots`, `inValues` and `inSecret` the stack has. */
   readonly bundles: readonly slots.CertificateSlot[];
   /** The certificates in them, each once. */
   readonly anchors: readonly slots.Held[];

@@ -12,13 +12,13 @@ import { misplaced } from "../stack/misplaced";
 import { at, fieldsAt, UNKNOWN } from "../stack/unknown";
 import { isCertificate, isRoot, isTlsResource, plan, signerOf } from "./planned";
 
-/** It has a value, a fault or sources, or is hidden; or none of these, while the value may yet come. */
+/** A slot has a value, a fault or sources, or is hidden; or none of these, while the value may yet come. */
 export interface Slot<T> extends Subject {
   readonly value?: T;
-  /** It is missing or cannot be read. */
+  /** Why the value is missing or cannot be read. */
   readonly fault?: string;
   readonly isEmpty?: boolean;
-  /** It is not known yet, and these resources go into it. It is checked in full before it is applied. */
+  /** The resources that go into a value that is not known yet. The value is checked in full before it is applied. */
   readonly sources?: readonly PolicyResource[];
   /** The same property carries other objects' certificates too, as the values of a Release do. */
   readonly shared?: boolean;

@@ -10,10 +10,10 @@ import { type Layer, NOT_KNOWN_YET, type Values, valuesOf } from "./values";
 import { firstRelease, parseReference, releaseOfChart } from "./version";
 
 export interface ControlPlane extends Values {
-  /** Those of the values that are not the defaults of a local chart. */
+  /** The values that are not the defaults of a local chart. */
   readonly given: Fields;
   readonly release: string | undefined;
-  /** Only the values suggest it, so it may be a chart that is merely given the same ones. */
+  /** Only the values suggest a control plane, so the chart may be another that is given the same values. */
   readonly isGuess: boolean;
 }
 
@@ -21,7 +21,7 @@ export interface ControlPlane extends Values {
 interface Found {
   readonly path: readonly string[];
   readonly chart?: Pick<LocalChart, "name" | "version" | "appVersion">;
-  /** Its defaults are Linkerd's own, or have been read. */
+  /** The chart's defaults are Linkerd's own, or have been read. */
   readonly hasKnownDefaults?: boolean;
 }
 

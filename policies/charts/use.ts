@@ -14,14 +14,14 @@ export interface ChartUse {
   readonly resource: Resource;
   /** The chart's name, path or URL, if it is known. */
   readonly reference?: string;
-  /** It is a folder in Git or a bucket, which can hold anything under any name. */
+  /** The chart is a folder in Git or a bucket, which can hold anything under any name. */
   readonly isFolder?: boolean;
   /** The chart itself, where it is on this machine. */
   readonly local?: LocalChart;
   /** The chart's version, or a range. */
   readonly version?: string;
   readonly appVersion?: string;
-  /** It has been seen to make one of Linkerd's webhook configurations. */
+  /** The chart has been seen to make one of Linkerd's webhook configurations. */
   readonly madeWebhooks?: boolean;
   readonly namespace: unknown;
   readonly namespaceLabels?: Fields;

@@ -34,7 +34,7 @@ export class Site {
     return this.find(kind, name, namespace) !== undefined;
   }
 
-  /** Those that the stack makes. A Patch alone does not show that the extension is this stack's. */
+  /** The extension's Deployments that the stack makes. A Patch alone does not show that the extension is this stack's. */
   deploymentsOf(extension: ExtensionId): StackObject[] {
     return this.all("Deployment").filter((object) => isOwned(object) && extensionOf(object.body) === extension);
   }

@@ -17,7 +17,7 @@ export const controlPlaneReplicas: Rule = {
 
     for (const name of CONTROL_PLANE_DEPLOYMENTS) {
       const deployment = install.find("Deployment", name);
-      // One in the wrong namespace counts for no replica at all, with or without high availability.
+      // A Deployment in the wrong namespace counts for no replica at all, with or without high availability.
       const strays = !deployment && linkerdConfig ? misplaced(install, "Deployment", name) : [];
       yield* strays;
       if (highAvailability === false || strays.length > 0) continue;

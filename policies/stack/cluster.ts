@@ -24,7 +24,7 @@ export function roleOf({ kind, group, body }: Pick<Declaration, "kind" | "group"
 
 export interface Kept extends Declaration {
   readonly role: Role | undefined;
-  /** That of its object. */
+  /** The ID of the declared object. */
   readonly id: string;
 }
 

@@ -50,7 +50,7 @@ export class Install {
     readonly namespace: string,
     /** Linkerd's own objects. */
     readonly objects: readonly StackObject[],
-    /** Those, and whatever else the stack has in the same cluster. */
+    /** Linkerd's objects, and whatever else the stack has in the same cluster. */
     readonly cluster: readonly StackObject[],
     readonly view: View,
   ) {

@@ -36,7 +36,7 @@ export interface Place {
   readonly namespace: string | undefined;
 }
 
-/** Its `urn` is that of the resource with the last word on it. */
+/** An object's `urn` is that of the resource with the last word on it. */
 export interface StackObject extends Subject, Place {
   readonly body: Fields;
   /** The keys of a Secret or ConfigMap that have a value, decoded. */

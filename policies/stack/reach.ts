@@ -12,7 +12,7 @@ import { at, type Fields, fieldsAt, listAt, textAt, UNKNOWN, type Unknown } from
 
 export type Verdict = boolean | Unknown;
 
-/** True if all are, false if any is not, whatever the unknown ones turn out to be. */
+/** True if every verdict is true, false if any is false, whatever the unknown ones turn out to be. */
 export function all(...verdicts: Verdict[]): Verdict {
   if (verdicts.includes(false)) return false;
   return verdicts.includes(UNKNOWN) ? UNKNOWN : true;

@@ -95,7 +95,7 @@ function operated(entry: Entry, parts: readonly Part[]): unknown {
       typeOf(entry.object),
     );
     const steps = keys.map((key) => `.${key}`);
-    // This is how a preview has labels that it does not know.
+    // In a preview, an unknown map of labels stands as a map with a placeholder for its key.
     const value = operation.value === PLACEHOLDER && type === TEXT_MAP ? { [PLACEHOLDER]: "" } : operation.value;
     running(part, entry, (settle) => operator.apply({ ...operation, value: settle(value, type, steps) }));
   }

@@ -83,7 +83,7 @@ export class Operator {
     return { exact, parent, value };
   }
 
-  /** Each copy of a map into itself would double it. */
+  /** The total size of copies is limited, because each copy of a map into itself doubles the map. */
   private copy(value: unknown): unknown {
     const text = JSON.stringify(value);
     this.copied += text.length;

@@ -15,9 +15,9 @@ import type { Patch } from "./types";
 /** One strategic merge patch, or one operation. Its scalars are settled once it is known which fields they go to. */
 export interface Part {
   readonly value: Record<string, unknown>;
-  /** Its file or entry. */
+  /** The patch's file or entry. */
   readonly source: string;
-  /** The same with its line, as messages name it. */
+  /** `source` with the line, as messages name it. */
   readonly place: string;
 }
 
@@ -67,7 +67,7 @@ function partsOf(content: unknown, source: string): Part[] {
   const parts: Part[] = [];
   if (typeof content === "string" || content instanceof Uint8Array) {
     readItems(content, source, ({ value, line }, problems) => {
-      // This finds nesting past the limit.
+      // `draftOf` finds nesting past the limit.
       draftOf(value);
       if (isMap(value)) return void parts.push({ value, source, place: `${source}:${line}` });
       const isFileName = typeof value === "string" && /\.(ya?ml|json)$/.test(value);

@@ -42,7 +42,7 @@ export class Unquoted {
     readonly value: Scalar,
   ) {}
 
-  /** With this, the parser makes a key by `toString`. */
+  /** js-yaml calls `toString` on a key only if the key has a tag of its own. */
   get [Symbol.toStringTag](): string {
     return "Unquoted";
   }

@@ -43,7 +43,7 @@ function tidied(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF|^%YAML 1\.\d$/gm, "");
 }
 
-/** It stops counting once the limit is passed. */
+/** How often `part` occurs in `text`. The count stops once the limit is passed. */
 function occurrences(text: string, part: string): number {
   let count = 0;
   for (let at = text.indexOf(part); at >= 0 && count <= YAML_LIMITS.lines; at = text.indexOf(part, at + part.length)) {
