@@ -4,9 +4,9 @@ import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
 export class ClusterError extends Error {}
 
 /** A cluster as it stands before the update. */
-export interface Cluster {
-  /** False for a record of the past, where a missing object may only have gone unrecorded. */
-  readonly isLive: boolean;
+export interface ClusterReader {
+  /** Stands for the API server's address, which may be a secret. */
+  readonly id: string;
   /** By the API server's clock, which also stamps the objects. */
   now(): Date;
   serves(apiVersion: string, kind: string): Promise<boolean>;
@@ -20,6 +20,9 @@ export interface Cluster {
   list(apiVersion: string, kind: string, namespace: string): Promise<Manifest[]>;
   /** Every pod that has not ended. */
   pods(): AsyncIterable<Manifest>;
+}
+
+export interface Cluster extends ClusterReader {
   /** The same cluster, with nothing that has been read so far. */
   afresh(): Cluster;
   /** Merges into an object's metadata what `change` makes of its present state. */

@@ -15,19 +15,17 @@ export interface Order {
 }
 
 /** A Certificate and its Secret, at one time. */
-export interface Sighting {
+export interface CertificateReading {
   readonly live?: Manifest;
   readonly certPem: string;
   readonly faults: readonly string[];
 }
 
 const POLL = SECOND / 2;
-/** A controller that runs gives a Certificate its first condition well within this. */
-const FIRST_SIGN = 5 * SECOND;
 
 const secretOf = ({ metadata }: ObjectRef): ObjectRef => coreRef("Secret", metadata.name, metadata.namespace);
 
-export async function sight(cluster: Cluster, { certificate, judge }: Order): Promise<Sighting> {
+export async function readCertificate(cluster: Cluster, { certificate, judge }: Order): Promise<CertificateReading> {
   // In this order, since cert-manager fills the Secret before it says that it has.
   const live = await cluster.getNow(certificate);
   const secret = await cluster.getNow(secretOf(certificate));
@@ -53,39 +51,31 @@ export async function tryOut(cluster: Cluster, order: Order): Promise<string | u
   }
 }
 
-export interface Patience {
-  /** Gives up soon if no controller has looked at the Certificate. */
-  readonly isBrief?: boolean;
-  /** Runs before cert-manager is made to reissue. A result stops that. */
-  veto?(): Promise<string | undefined>;
-}
-
 /**
  * Waits until the Secret holds a sound certificate, and a new one if the Certificate has changed since `before`.
  * cert-manager keeps whatever in a Secret fits the names, whoever signed it, so it may have to be told to reissue.
+ * `veto` runs before that, and its result stops it.
  */
 export async function untilIssued(
   cluster: Cluster,
   order: Order,
-  before: Sighting,
-  { isBrief, veto }: Patience = {},
-): Promise<Sighting & { failure?: string }> {
+  before: CertificateReading,
+  veto?: () => Promise<string | undefined>,
+): Promise<CertificateReading & { failure?: string }> {
   const { certificate, timeoutSeconds } = order;
   const isChanged = !managed.isApplied(certificate, before.live);
   const start = Date.now();
   for (let isTold = false; ; await sleep(POLL)) {
-    const seen = await sight(cluster, order);
+    const seen = await readCertificate(cluster, order);
     const { live, certPem, faults } = seen;
-    const failing = (failure: string): Sighting & { failure: string } => ({ ...seen, failure });
+    const failing = (failure: string): CertificateReading & { failure: string } => ({ ...seen, failure });
     if (!live || !managed.isApplied(certificate, live))
       return failing("is not in the cluster as the stack has it. Run `pulumi up --refresh`, without --target.");
     const { isSeen, isIssuing, isReady, hasFailed } = managed.progressOf(live);
     const isNew = certPem !== before.certPem;
     if (faults.length === 0 && (!isChanged || (isNew && isReady && !isIssuing))) return seen;
 
-    const waited = Date.now() - start;
-    if (!isSeen && isBrief && (!isChanged || waited > FIRST_SIGN)) return failing(UNSEEN);
-    if (waited > timeoutSeconds * SECOND)
+    if (Date.now() - start > timeoutSeconds * SECOND)
       return failing(isSeen ? `is not ready after ${timeoutSeconds} s: ${await causeOf(cluster, live)}` : UNSEEN);
     if (!isSeen || isIssuing) continue;
     if (isNew && faults.length > 0) return failing(`came back unfit. ${faults.join(" ")}`);

@@ -4,14 +4,14 @@ import { LINKS } from "../core/linkerd/extensions";
 import { LINK, type LinkSettings, type Remote } from "../core/linkerd/link";
 import { probePortOf, readGateway, serviceRef } from "../core/linkerd/link-gateway";
 import type { Trust } from "../core/linkerd/link-trust";
-import { DEFAULT_TRUST_DOMAIN, ISSUER_SECRET, LINKERD_CONFIG_MAP } from "../core/linkerd/names";
+import { DEFAULT_TRUST_DOMAIN, ISSUER_SECRET } from "../core/linkerd/names";
 import { parseVersion } from "../core/linkerd/version";
 import { type Problem, quote, when } from "../core/problems";
 import { certificateIn, configuredValue, dataOf, trustRootsIn } from "../core/rotation/live";
-import { type Cluster, ClusterError } from "./cluster";
+import { type ClusterReader, ClusterError } from "./cluster";
 import { type ClusterEntry, type Connection, contentOf, NoKubeconfigError, profileOf } from "./kubeconfig";
 import { LiveCluster } from "./live";
-import { trustRootsRef } from "./rotation";
+import { readConfig, trustRootsRef } from "./rotation";
 
 /** The first milestone whose multicluster chart runs the links' controllers. */
 const FIRST_MINOR = 18;
@@ -33,9 +33,9 @@ export interface RemoteReading {
   readonly problems: Problem[];
 }
 
-export async function readInstalled(cluster: Cluster, namespace: string): Promise<Installed | undefined> {
+export async function readInstalled(cluster: ClusterReader, namespace: string): Promise<Installed | undefined> {
   const [config, roots, issuer] = await Promise.all([
-    cluster.get(coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace)),
+    readConfig(cluster, namespace),
     cluster.get(trustRootsRef(namespace)),
     cluster.get(coreRef("Secret", ISSUER_SECRET, namespace)),
   ]);
@@ -106,7 +106,7 @@ function noLinkerd(where: string, path: string, namespace: string): Problem[] {
 
 /** What the cluster that gets the link lacks for it. `probePort` is the remote gateway's. */
 export async function localProblems(
-  cluster: Cluster,
+  cluster: ClusterReader,
   installed: Installed | undefined,
   { clusterName, namespace, multiclusterNamespace, gateway }: LinkSettings,
   probePort: string | undefined,

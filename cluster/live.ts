@@ -1,4 +1,5 @@
 import { describeObject, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
+import { sha256 } from "../core/pki/x509";
 import { type Cluster, ClusterError } from "./cluster";
 import { directRoute } from "./direct";
 import { type Connection, profileOf } from "./kubeconfig";
@@ -26,10 +27,10 @@ interface ApiResource {
 
 /** A cluster behind its API server. It fetches each object once. */
 export class LiveCluster implements Cluster {
-  readonly isLive = true;
   private readonly answers = new Map<string, Promise<unknown>>();
 
   private constructor(
+    readonly id: string,
     private readonly route: Route,
     private clockOffset = 0,
   ) {}
@@ -38,16 +39,17 @@ export class LiveCluster implements Cluster {
   static async connect(connection: Connection): Promise<LiveCluster> {
     // Which cluster is meant is never left to a second opinion.
     const profile = profileOf(connection);
-    return LiveCluster.over(directRoute(profile)).catch((direct: Error) =>
-      LiveCluster.over(kubectlRoute(connection)).catch((second: Error) => {
+    const id = sha256(profile.cluster.server);
+    return LiveCluster.over(id, directRoute(profile)).catch((direct: Error) =>
+      LiveCluster.over(id, kubectlRoute(connection)).catch((second: Error) => {
         const cause = second instanceof ClusterError ? "it fails too" : second.message;
         throw new ClusterError(`${direct.message} (kubectl is the second way in, but ${cause})`);
       }),
     );
   }
 
-  private static async over(route: Promise<Route>): Promise<LiveCluster> {
-    const cluster = new LiveCluster(await route);
+  private static async over(id: string, route: Promise<Route>): Promise<LiveCluster> {
+    const cluster = new LiveCluster(id, await route);
     if (await cluster.serves("v1", "Namespace")) return cluster;
     throw new ClusterError(`${cluster.route.server.origin} is no Kubernetes API`);
   }
@@ -100,7 +102,7 @@ export class LiveCluster implements Cluster {
   }
 
   afresh(): LiveCluster {
-    return new LiveCluster(this.route, this.clockOffset);
+    return new LiveCluster(this.id, this.route, this.clockOffset);
   }
 
   /** False while a disruption budget forbids it. A pod that has gone counts as evicted. */

@@ -1,6 +1,6 @@
 /** Reading the trust that a cluster really holds. */
 import type { Settings } from "../core/args/defaults";
-import { coreRef, type ObjectRef } from "../core/kubernetes/manifest";
+import { coreRef, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import { isManagedByPulumi } from "../core/kubernetes/ownership";
 import { ISSUER_SECRET, LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP } from "../core/linkerd/names";
 import { namespacesOf, type ServerSettings, serversOf } from "../core/linkerd/servers";
@@ -10,10 +10,18 @@ import { Certificate, chainOf } from "../core/pki/x509";
 import * as live from "../core/rotation/live";
 import type { DataPlane } from "../core/rotation/blockers";
 import { type Proxy, proxyOf, type Workload } from "../core/rotation/proxies";
-import { distinct, type Holding, type LiveTrust } from "../core/rotation/step";
-import type { Cluster } from "./cluster";
+import { certificatesOf, distinct, type Holding, type LiveTrust, type WantedTrust } from "../core/rotation/step";
+import type { TrustKind } from "../core/rotation/words";
+import type { ClusterReader } from "./cluster";
 
 export type RotationSettings = ServerSettings & Pick<Settings, "propagationSeconds" | "adopt">;
+
+/** What gives single objects: a cluster, or the copies in a stack's state. */
+export type ObjectReader = Pick<ClusterReader, "get" | "now">;
+
+export function readConfig(cluster: ObjectReader, namespace: string): Promise<Manifest | undefined> {
+  return cluster.get(coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace));
+}
 
 export function trustRootsRef(namespace: string): ObjectRef {
   return coreRef("ConfigMap", TRUST_ROOTS_CONFIG_MAP, namespace);
@@ -21,7 +29,7 @@ export function trustRootsRef(namespace: string): ObjectRef {
 
 /** `own` are the roots that are wanted there. */
 export async function readTrustAnchors(
-  cluster: Pick<Cluster, "get" | "now">,
+  cluster: ObjectReader,
   namespace: string,
   own: readonly Certificate[] = [],
 ): Promise<LiveTrust> {
@@ -37,23 +45,23 @@ export async function readTrustAnchors(
   return { bundles: bundles.length > 0 ? bundles : strangers, secrets, haveSigned: live.haveSignedIn(held) };
 }
 
-export async function readDataPlane(cluster: Cluster, namespace: string): Promise<DataPlane> {
+export async function readDataPlane(cluster: ClusterReader, namespace: string): Promise<DataPlane> {
   const proxies: Proxy[] = [];
   for await (const pod of cluster.pods()) {
     const proxy = proxyOf(pod, namespace);
     if (proxy) proxies.push(proxy);
   }
-  const config = await cluster.get(coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace));
+  const config = await readConfig(cluster, namespace);
   return { proxies, certificateLifetime: live.proxyCertificateLifetime(config) };
 }
 
 /** One entry for each pod with a proxy, outside the control plane. */
-export async function meshedWorkloads(cluster: Cluster, namespace: string): Promise<Workload[]> {
+export async function meshedWorkloads(cluster: ClusterReader, namespace: string): Promise<Workload[]> {
   const { proxies } = await readDataPlane(cluster, namespace);
   return proxies.map(({ workload }) => workload).filter((workload) => workload.namespace !== namespace);
 }
 
-async function caBundles(cluster: Cluster, settings: RotationSettings): Promise<Holding[]> {
+async function caBundles(cluster: ObjectReader, settings: RotationSettings): Promise<Holding[]> {
   const refs = serversOf(settings).map(configurationRef);
   const configurations = await Promise.all(refs.map((ref) => cluster.get(ref)));
   return configurations.flatMap((configuration) => live.caBundleIn(configuration, cluster.now()));
@@ -64,7 +72,7 @@ async function caBundles(cluster: Cluster, settings: RotationSettings): Promise<
  * for those, so under `adopt` they stay in the bundle.
  */
 export async function inheritedCertificates(
-  cluster: Cluster | undefined,
+  cluster: ClusterReader | undefined,
   settings: RotationSettings,
 ): Promise<Certificate[]> {
   if (!cluster || !settings.adopt) return [];
@@ -76,7 +84,7 @@ export async function inheritedCertificates(
 
 /** `isForeign` says that some Secret is not Pulumi's yet. */
 export async function readWebhookAuthorities(
-  cluster: Cluster,
+  cluster: ObjectReader,
   settings: RotationSettings,
 ): Promise<LiveTrust & { isForeign: boolean }> {
   const servers = serversOf(settings);
@@ -91,4 +99,14 @@ export async function readWebhookAuthorities(
   const secrets = held.flatMap((secret) => live.certificateIn(secret, cluster.now()));
   const isForeign = held.some((secret) => secret && !isManagedByPulumi(secret));
   return { bundles, secrets, haveSigned: live.haveSignedIn(held), isForeign };
+}
+
+export function readTrust(
+  cluster: ObjectReader,
+  settings: RotationSettings,
+  kind: TrustKind,
+  { roots }: WantedTrust,
+): Promise<LiveTrust> {
+  if (kind === "webhookAuthorities") return readWebhookAuthorities(cluster, settings);
+  return readTrustAnchors(cluster, settings.namespace, certificatesOf(roots));
 }

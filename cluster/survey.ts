@@ -1,5 +1,7 @@
 /** Plans a rotation's steps against a cluster and its peers. */
-import type { DataPlane } from "../core/rotation/blockers";
+import type { Certificate } from "../core/pki/x509";
+import { type DataPlane, trustOfProxies } from "../core/rotation/blockers";
+import { trustRootsIn } from "../core/rotation/live";
 import * as peering from "../core/rotation/peers";
 import { planRotation, type RotationPlan } from "../core/rotation/plan";
 import { type Goal, stagesOf } from "../core/rotation/stages";
@@ -19,18 +21,19 @@ export class Survey {
     readonly cluster: Cluster,
     private readonly settings: read.RotationSettings,
     private readonly readers: readonly PeerReader[] = [],
+    /** The roots that the stack's state holds. None before a first install. */
+    private readonly pinned: readonly Certificate[] = [],
   ) {
     this.now = cluster.now();
   }
 
-  live(kind: TrustKind, { roots }: WantedTrust): Promise<LiveTrust> {
-    const { cluster, settings } = this;
-    if (kind === "webhookAuthorities") return read.readWebhookAuthorities(cluster, settings);
-    return read.readTrustAnchors(
-      cluster,
-      settings.namespace,
-      roots.flatMap(({ certificate }) => certificate ?? []),
-    );
+  /** Where the trust roots have been deleted, the running proxies still show which roots are relied on. */
+  async live(kind: TrustKind, wanted: WantedTrust): Promise<LiveTrust> {
+    const live = await read.readTrust(this.cluster, this.settings, kind, wanted);
+    if (kind !== "trustAnchors" || this.pinned.length === 0) return live;
+    if (trustRootsIn(await this.cluster.get(read.trustRootsRef(this.settings.namespace)), this.now).length > 0)
+      return live;
+    return { ...live, bundles: [...live.bundles, ...trustOfProxies(await this.proxies(), this.pinned)] };
   }
 
   /** `assumed` stands in for what the cluster holds. */
@@ -55,26 +58,37 @@ export class Survey {
     return (await this.peers()).filter((peer) => "fault" in peer);
   }
 
+  /** Whether `announce` would write to the cluster. */
+  async mustAnnounce(plan: RotationPlan): Promise<boolean> {
+    const before = await this.intent();
+    return this.concernsPeers(plan) || (before !== undefined && peering.contradicts(plan.wanted, before));
+  }
+
   /**
    * Tells the peers of a step that has passed, and judges it once more, since one of them may have set out on its own
    * meanwhile. A step that fails now is taken back. Any other update only corrects what an earlier one announced.
    */
   async announce(plan: RotationPlan): Promise<RotationPlan> {
     const { wanted, step, live } = plan;
-    const ref = read.trustRootsRef(this.settings.namespace);
-    const before = peering.intentIn(await this.cluster.get(ref));
+    if (!(await this.mustAnnounce(plan))) return plan;
+    const before = await this.intent();
     const write = (intent?: peering.Intent): Promise<void> =>
-      this.cluster.amendMetadata(ref, () => ({
+      this.cluster.amendMetadata(read.trustRootsRef(this.settings.namespace), () => ({
         annotations: { [peering.INTENT_ANNOTATION]: intent ? peering.intentText(intent) : null },
       }));
-    if (this.readers.length === 0 || isEmpty(live) || !peering.dependsOnPeers(step, live)) {
-      if (before && peering.contradicts(wanted, before)) await write();
-      return plan;
-    }
+    if (!this.concernsPeers(plan)) return write().then(() => plan);
     await write(peering.intentOf(wanted, step));
     const again = await this.planAnchors(wanted, live, () => this.readPeers());
     if (again.blockers.length > 0) await write(before);
     return again;
+  }
+
+  private concernsPeers({ step, live }: RotationPlan): boolean {
+    return this.readers.length > 0 && !isEmpty(live) && peering.dependsOnPeers(step, live);
+  }
+
+  private async intent(): Promise<peering.Intent | undefined> {
+    return peering.intentIn(await this.cluster.get(read.trustRootsRef(this.settings.namespace)));
   }
 
   private async planAnchors(
@@ -82,14 +96,12 @@ export class Survey {
     assumed?: LiveTrust,
     readPeers = () => this.peers(),
   ): Promise<RotationPlan> {
-    const { cluster, now, settings } = this;
+    const { now, settings } = this;
     const live = assumed ?? (await this.live("trustAnchors", wanted));
     const step = planStep(wanted, live, now);
     const [dataPlane, peers] = await Promise.all([
-      cluster.isLive && dependsOnPods(step)
-        ? (this.dataPlane ??= read.readDataPlane(cluster, settings.namespace))
-        : undefined,
-      cluster.isLive && peering.dependsOnPeers(step, live) ? readPeers() : [],
+      dependsOnPods(step) ? this.proxies() : undefined,
+      peering.dependsOnPeers(step, live) ? readPeers() : [],
     ]);
     return planRotation(step, wanted, live, { now, propagationSeconds: settings.propagationSeconds, dataPlane, peers });
   }
@@ -108,6 +120,10 @@ export class Survey {
     const isTakeover = settings.adopt && found.isForeign && planned.removed.length === 0;
     const step = isTakeover ? { ...planned, added: [], newSigner: false } : planned;
     return planRotation(step, wanted, live, { now, propagationSeconds: settings.propagationSeconds });
+  }
+
+  private proxies(): Promise<DataPlane> {
+    return (this.dataPlane ??= read.readDataPlane(this.cluster, this.settings.namespace));
   }
 
   private peers(): Promise<peering.Peer[]> {

@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { ArgPath } from "../core/args/paths";
 import { differsOnlyByEnforcer } from "../core/kubernetes/aks";
 import { toBase64 } from "../core/kubernetes/manifest";
 import { type WebhookConfiguration, webhookConfiguration, webhooksOf } from "../core/linkerd/webhooks";
 import type { LinkerdArgs } from "./args";
-import { requireBackend } from "./guards/backend";
 import { checkedBundle } from "./roots/bundle";
-import { type MeshSettings, parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import { type Facts, factsOf } from "./scope/facts";
@@ -34,14 +34,20 @@ export class AdmissionWebhooks extends pulumi.ComponentResource {
   /** The names of the configurations. */
   readonly configurationNames: pulumi.Output<string[]>;
 
-  constructor(name: string, args: AdmissionWebhooksArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("AdmissionWebhooks", name, args);
+  constructor(
+    name: string,
+    args: AdmissionWebhooksArgs,
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part,
+  ) {
+    const parsed = parseArgs("AdmissionWebhooks", name, args, part);
     super("linkerd:index:AdmissionWebhooks", name, parsed.inputs, opts);
     const made = assemble(this, parsed, opts, (scope, settings) =>
       declareConfigurations(scope, { name, parent: this, dependsOn: opts.dependsOn }, settings, args.caBundlePem),
     );
     this.configurationNames = made.output("configurationNames");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -56,7 +62,7 @@ function declareConfigurations(
   caBundlePem: pulumi.Input<string>,
 ): Pick<AdmissionWebhooks, "configurationNames"> & Facts {
   const caBundle = checkedBundle(scope, at.parent, "caBundlePem", caBundlePem).apply(toBase64);
-  if (scope.owner === at.parent) requireBackend(scope, settings, false);
+  if (scope.owner === at.parent) scope.gate.declare("injector", { settings, installsChart: false });
 
   const webhooks = webhooksOf(settings.version);
   for (const webhook of webhooks) {
@@ -64,10 +70,10 @@ function declareConfigurations(
     const configuration = webhookConfiguration(webhook, settings, given);
     const entry = configuration.webhooks[0]!;
     const fields = SETTABLE.flatMap((field) => {
-      const byDefault = field === "failurePolicy" ? ["highAvailability"] : ["linkerdVersion"];
+      const byDefault: ArgPath[] = field === "failurePolicy" ? ["highAvailability"] : ["linkerdVersion"];
       const isDefault = given?.[field] === undefined || field.endsWith("Selector");
-      const args = [`${webhook.id}.${field}`, ...(isDefault ? byDefault : [])];
-      return entry[field] !== undefined || scope.marks.awaits(...args)
+      const args: ArgPath[] = [`${webhook.id}.${field}`, ...(isDefault ? byDefault : [])];
+      return entry[field] !== undefined || scope.marks.isUnknown(...args)
         ? [[field, scope.marks.from(args, entry[field])]]
         : [];
     });
@@ -78,13 +84,18 @@ function declareConfigurations(
       labels: { ...settings.commonLabels, ...configuration.metadata.labels },
     };
     const own = { ...at, name: `${at.name}-${webhook.shortName}`, adopt: settings.adopt };
-    scope.target.own({ ...configuration, metadata, webhooks: [marked] }, own, toleratingEnforcer(configuration));
+    const shows = { webhooks: [{ clientConfig: { caBundle } }] };
+    scope.target.own(
+      { ...configuration, metadata, webhooks: [marked] },
+      { ...own, shows },
+      toleratingEnforcer(configuration),
+    );
   }
   const names = scope.marks.output(
     ["linkerdVersion"],
     webhooks.map(({ configuration }) => configuration),
   );
-  return { configurationNames: scope.after(names), ...factsOf(scope, settings) };
+  return { configurationNames: scope.gate.after(names), ...factsOf(scope, settings) };
 }
 
 const SETTABLE = ["failurePolicy", "timeoutSeconds", "namespaceSelector", "objectSelector", "rules"] as const;

@@ -5,7 +5,6 @@ import { ISSUER_SECRET, PROXY_CERTIFICATE_HOURS } from "../core/linkerd/names";
 import { serversOf } from "../core/linkerd/servers";
 import { entryName } from "../core/linkerd/webhooks";
 import { renewalNotice } from "../core/pki/lifetimes";
-import { when } from "../core/problems";
 import { certificatesIn } from "../core/rotation/live";
 import type { RotationStatus } from "../core/rotation/progress";
 import { HOUR, parseGoDuration } from "../core/time";
@@ -40,15 +39,7 @@ export function declareAlerts(
 ): void {
   const { namespace, alerts, commonLabels, controlPlane } = settings;
   const servers = serversOf(settings);
-  scope.checkCluster(async (cluster) => {
-    const isServed = await cluster.serves(PROMETHEUS_RULE.apiVersion, PROMETHEUS_RULE.kind);
-    const fix = "install Prometheus Operator first, and if this stack does, name it in dependsOn";
-    return when(
-      cluster.isLive && !isServed && !scope.awaitsDependencies,
-      "alerts",
-      `the cluster has no PrometheusRule kind: ${fix}`,
-    );
-  });
+  scope.gate.declare("customKind", { ...PROMETHEUS_RULE, path: "alerts", provider: "Prometheus Operator" });
 
   const { identity } = controlPlane.values as { identity?: { issuer?: { issuanceLifetime?: unknown } } };
   const spec = pulumi.all([expiries, rotation]).apply(async ([ends, status]) => {

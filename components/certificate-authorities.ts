@@ -3,7 +3,7 @@ import { readCertificates } from "../core/pki/x509";
 import type { AuthoritySetArgs } from "./args";
 import type { DeclaredRoot } from "./roots/root";
 import { declareRootSet, expiryOf, type RootSet } from "./roots/root-set";
-import { parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 
 /** The args of `CertificateAuthorities`. */
@@ -29,23 +29,40 @@ export class CertificateAuthorities extends pulumi.ComponentResource {
   /** When each root ends, by name, in RFC 3339. */
   readonly expiries: pulumi.Output<Record<string, string>>;
 
-  constructor(name: string, args: CertificateAuthoritiesArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("CertificateAuthorities", name, args);
+  constructor(
+    name: string,
+    args: CertificateAuthoritiesArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part<RootSetSettings> & { receive(set: RootSet): void },
+  ) {
+    const parsed = parseArgs("CertificateAuthorities", name, args, part);
     super("linkerd:index:CertificateAuthorities", name, parsed.inputs, opts);
-    const made = assemble(this, parsed, opts, (scope, settings) =>
-      outputsOf(declareRootSet({ scope, parent: this, prefix: name, commonName: settings.commonName }, settings)),
-    );
+    const made = assemble(this, parsed, opts, (scope, settings) => {
+      const set = declareRootSet({ scope, parent: this, prefix: name, commonName: settings.commonName }, settings);
+      part?.receive(set);
+      return outputsOf(set);
+    });
     this.bundlePem = made.output("bundlePem");
     this.certPems = made.output("certPems");
     this.privateKeyPems = made.output("privateKeyPems");
     this.fingerprints = made.output("fingerprints");
     this.expiries = made.output("expiries");
-    this.registerOutputs(made.recorded("certPems", "privateKeyPems"));
+    this.registerOutputs(made.toSave("certPems", "privateKeyPems"));
   }
 
   protected override initialize(): Promise<undefined> {
     return whenAssembled(this);
   }
+}
+
+type RootSetSettings = MeshSettings["trustAnchors"] & { readonly commonName: string };
+
+/** A set of roots as a part. Schema inference would take a field on the component for an output. */
+export function rootSetPart(name: string, parent: pulumi.Resource, part: Part<RootSetSettings>): RootSet {
+  let made: RootSet;
+  new CertificateAuthorities(name, {}, { parent }, { ...part, receive: (set) => (made = set) });
+  return made!;
 }
 
 type Outputs = Pick<CertificateAuthorities, "bundlePem" | "certPems" | "privateKeyPems" | "fingerprints" | "expiries">;

@@ -1,13 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { linkSchema, linkSettingsOf } from "../core/args/link";
 import type { LinkMode, LinkSettings } from "../core/linkerd/link";
-import { refuse } from "../core/problems";
+import type { LinkEnds } from "../guards/declarations";
 import type { PeerArgs } from "./args";
+import { readEnds } from "./links/ends";
 import { declareLinkObjects } from "./links/objects";
 import { recordRemote } from "./links/record";
-import { type LinkSurvey, surveyLink } from "./links/survey";
-import { twinProblems } from "./links/twins";
-import { concealed, type Grammar, parse } from "./scope/args";
+import { withSecretPems, type Grammar, parse } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import type { LabelSelectorArgs } from "./webhook-args";
@@ -81,9 +80,9 @@ export interface ClusterLinkArgs {
   readonly adopt?: boolean;
 }
 
-type Surveyed = LinkSettings & { readonly survey?: LinkSurvey };
+type WithEnds = LinkSettings & { readonly ends?: LinkEnds };
 
-const GRAMMAR: Grammar<Surveyed> = { schema: linkSchema, settingsOf: linkSettingsOf };
+const GRAMMAR: Grammar<WithEnds> = { schema: linkSchema, settingsOf: linkSettingsOf };
 
 /**
  * Lets the provider's cluster mirror the services of a remote one, with the two Secrets and the Link that
@@ -98,15 +97,15 @@ export class ClusterLink extends pulumi.ComponentResource {
   constructor(name: string, args: ClusterLinkArgs, opts: pulumi.ComponentResourceOptions = {}) {
     // The objects follow from the remote cluster, so there is always something to wait for.
     const parsed = { ...parse("ClusterLink", name, args ?? {}, GRAMMAR), settings: undefined };
-    super("linkerd:index:ClusterLink", name, concealed(linkSchema, args), opts);
-    refuse(parsed.subject, twinProblems(this, name, args.clusterName));
+    super("linkerd:index:ClusterLink", name, withSecretPems(linkSchema, args), opts);
     const inputs = { kubeconfig: args.remote.kubeconfig, trustAnchorsPem: args.trustAnchorsPem };
     const made = assemble(this, parsed, opts, declareLink, async (scope, settings) => ({
       ...settings,
-      survey: await surveyLink(scope, settings, inputs),
+      ends: await readEnds(scope, settings, inputs),
     }));
+    made.scope.gate.declare("linkName", { name, clusterName: args.clusterName });
     this.clusterName = made.output("clusterName");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -114,9 +113,10 @@ export class ClusterLink extends pulumi.ComponentResource {
   }
 }
 
-function declareLink(scope: Scope, { survey, ...settings }: Surveyed): Pick<ClusterLink, "clusterName"> {
-  scope.check(async () => survey!.problems);
-  recordRemote(scope, settings, survey!.remote);
-  declareLinkObjects(scope, settings, survey!);
-  return { clusterName: scope.after(settings.clusterName) };
+function declareLink(scope: Scope, { ends = {}, ...settings }: WithEnds): Pick<ClusterLink, "clusterName"> {
+  const remote = ends.there?.remote ?? ends.last;
+  scope.gate.declare("link", { settings, ends });
+  recordRemote(scope, settings, remote);
+  declareLinkObjects(scope, settings, remote, ends.here?.version ?? remote?.version);
+  return { clusterName: scope.gate.after(settings.clusterName) };
 }

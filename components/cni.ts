@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { LoneExtensionArgs } from "./extension-args";
 import { extensionNamespace, installExtension } from "./extensions/install";
-import { parseArgs } from "./scope/args";
+import { parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 
 /** The args of `Cni`. */
@@ -18,8 +18,14 @@ export class Cni extends pulumi.ComponentResource {
   /** The plugin's namespace. */
   readonly namespace: pulumi.Output<string>;
 
-  constructor(name: string, args: CniArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("Cni", name, args);
+  constructor(
+    name: string,
+    args: CniArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part,
+  ) {
+    const parsed = parseArgs("Cni", name, args, part);
     super("linkerd:index:Cni", name, parsed.inputs, opts);
     const at = { name, parent: this, dependsOn: opts.dependsOn };
     const made = assemble(this, parsed, opts, (scope, settings) => {
@@ -27,7 +33,7 @@ export class Cni extends pulumi.ComponentResource {
       return { namespace: installExtension(scope, settings, "cni", at) };
     });
     this.namespace = made.output("namespace");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {

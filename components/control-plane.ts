@@ -2,9 +2,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/linkerd/chart-source";
 import type { LinkerdArgs } from "./args";
 import { locateChart } from "./charts/locate";
-import { guardInstall } from "./guards/install";
+import { describeCharts } from "./charts/render";
 import { checkedBundle } from "./roots/bundle";
-import { type MeshSettings, parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import { type Facts, factsOf } from "./scope/facts";
@@ -95,14 +95,20 @@ export class ControlPlane extends pulumi.ComponentResource {
   /** The control plane's namespace. */
   readonly namespace: pulumi.Output<string>;
 
-  constructor(name: string, args: ControlPlaneArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("ControlPlane", name, args);
+  constructor(
+    name: string,
+    args: ControlPlaneArgs,
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part,
+  ) {
+    const parsed = parseArgs("ControlPlane", name, args, part);
     super("linkerd:index:ControlPlane", name, parsed.inputs, opts);
     const made = assemble(this, parsed, opts, (scope, settings) =>
       declareCharts(scope, { name, parent: this, dependsOn: opts.dependsOn }, settings, args),
     );
     this.namespace = made.output("namespace");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -116,14 +122,16 @@ function declareCharts(scope: Scope, at: Placement, settings: MeshSettings, args
     webhookCaBundlePem: checkedBundle(scope, at.parent, "webhookCaBundlePem", args.webhookCaBundlePem),
   };
   if (scope.owner === at.parent) {
-    guardInstall(scope, settings);
-    if (Object.keys(settings.commonLabels).length > 0) scope.warn(LABELS_STOP_HERE);
+    scope.gate.declare("install", settings);
+    if (Object.keys(settings.commonLabels).length > 0) scope.gate.warn(LABELS_STOP_HERE);
   }
   const crds = locateChart(scope, CRDS_CHART, settings.version, settings.controlPlane);
   const controlPlane = locateChart(scope, CONTROL_PLANE_CHART, settings.version, settings.controlPlane);
-  scope.target.installCharts({ crds, controlPlane, settings, bundles }, at);
+  const charts = describeCharts(at.parent, settings, crds, controlPlane);
+  scope.gate.declare("charts", charts);
+  scope.target.installCharts({ ...charts, crds, controlPlane, bundles }, at);
   const facts = factsOf(scope, settings);
-  return { ...facts, namespace: scope.after(facts.namespace) };
+  return { ...facts, namespace: scope.gate.after(facts.namespace) };
 }
 
 const LABELS_STOP_HERE =

@@ -12,10 +12,11 @@ import { count, type Problem, refuse, when } from "../core/problems";
 import { ExportFolder, type FolderChanges } from "./files/export-folder";
 import { encryptWithSops } from "./files/sops";
 import type * as later from "./overlay-args";
-import { Gate } from "./scope/gate";
+import { inProject, onRealEngine } from "./run/engine";
+import { openScope } from "./scope/assemble";
 import { peek } from "./scope/inputs";
-import { inProject, onRealEngine } from "./scope/provider";
 import { settle, type Settled } from "./scope/settle";
+import type { Write } from "./scope/writes";
 
 /** The config key `export` of the repository's stacks: where an export goes, and who can read its Secrets. */
 export interface ExportSettings {
@@ -66,16 +67,19 @@ export class FluxExport extends pulumi.ComponentResource {
     const sealKey = args.ageRecipients?.length
       ? new PrivateKey(`${name}-seal`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this }).privateKeyPem
       : undefined;
-    const arrived = peek(settings);
-    const gate = new Gate(subject);
-    gate.add(() => arrived.then((plain) => (plain ? problemsIn(plain) : [])));
-    gate.close();
+    const scope = openScope(this, name, subject, opts);
     // The URN arrives only after the policies have passed the args, also under `--skip-preview`.
-    const ready = Promise.all([settled, arrived, peek(sealKey), peek(this.urn), gate.passed]);
-    const done = ready.then(([objects, plain, key]) => {
-      if (plain) deliver(this, plain as Arrived, objects, key);
-      else void pulumi.log.warn("Nothing is exported until the folder, recipients and images are known.", this);
-    });
+    const ready = Promise.all([settled, peek(settings), peek(sealKey), peek(this.urn)]);
+    let write: Write["act"];
+    const isDue = async (): Promise<boolean> => {
+      const [objects, plain, key] = await ready;
+      refuse(subject, plain ? problemsIn(plain) : []);
+      write = onRealEngine() ? prepare(this, plain as Arrived | undefined, objects, key) : undefined;
+      return write !== undefined;
+    };
+    scope.writes.push({ isDue, act: () => write!(), isOptional: true });
+    scope.close();
+    const done = scope.gate.passed;
 
     const delivered = pulumi.output(done.then((): pulumi.Input<object[]> => (sealKey ? [] : args.manifests)));
     this.omittedSecrets = pulumi.secret(
@@ -89,14 +93,26 @@ function flattened(value: unknown): unknown {
   return Array.isArray(value) ? value.flat(Infinity) : value;
 }
 
-/** A preview does all that an update does, short of writing, so that it fails where the update would. */
-function deliver(owner: pulumi.Resource, args: Arrived, objects: Settled, sealKey: string | undefined): void {
-  if (!onRealEngine()) return;
+const UNKNOWN_IN_UPDATE =
+  "has values that this update does not know, as happens when --target or --exclude leaves out their source. Run it without that flag.";
+
+/** Returns what writes the folder, if that would change. A preview does all the rest, so that it fails where the update would. */
+function prepare(
+  owner: pulumi.Resource,
+  args: Arrived | undefined,
+  objects: Settled,
+  sealKey: string | undefined,
+): Write["act"] {
+  const preview = pulumi.runtime.isDryRun();
+  const complete = !!args && objects.known && (!args.ageRecipients?.length || sealKey !== undefined);
+  refuse("FluxExport", when(!complete && !preview, "manifests", UNKNOWN_IN_UPDATE));
+  if (!args) {
+    void pulumi.log.warn("Nothing is exported until the folder, recipients and images are known.", owner);
+    return async () => [];
+  }
   const { directory, images, ageRecipients: recipients = [] } = args;
   const { value, known } = objects;
   const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;
-  const preview = pulumi.runtime.isDryRun();
-  const complete = known && (recipients.length === 0 || sealKey !== undefined);
   refuse("FluxExport", when(known && !Array.isArray(value), "manifests", "use a list of Kubernetes objects"));
 
   const folder = new ExportFolder(inProject(directory), stack);
@@ -105,11 +121,13 @@ function deliver(owner: pulumi.Resource, args: Arrived, objects: Settled, sealKe
   const manifests = (Array.isArray(value) ? value : []).filter(hasKnownIdentity);
   const next = renderExport({ stack, manifests, images, encryption }, folder.previous);
 
-  const changes = preview || !complete ? folder.changesFor(next) : folder.write(next);
-  if (complete) void pulumi.log.info(summary(directory, changes, preview), owner);
-  else if (preview) void pulumi.log.info(`${directory} will be written once its values are known.`, owner);
-  else void pulumi.log.warn(`${directory} was not written: --target left some of its values unknown.`, owner);
+  const changes = folder.changesFor(next);
+  const isDue = !complete || folder.differsFrom(next);
+  const say = (message: string): void => void pulumi.log.info(message, owner);
+  if (!complete) say(`${directory} will be written once its values are known.`);
+  else if (preview || !isDue) say(summary(directory, changes, preview));
   explain(owner, next);
+  return isDue ? async () => (say(summary(directory, folder.write(next), false)), []) : undefined;
 }
 
 function hasKnownIdentity(object: Partial<Manifest> | null): boolean {

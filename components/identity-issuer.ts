@@ -5,14 +5,13 @@ import { commonNameOf } from "../core/pki/cert-manager";
 import { issuerProblems } from "../core/pki/supplied";
 import type { RotationProgress } from "../core/rotation/progress";
 import type { AuthoritySetArgs, IssuerArgs, IssuingArgs } from "./args";
-import { CertificateAuthorities } from "./certificate-authorities";
+import { rootSetPart } from "./certificate-authorities";
 import { fillSecrets } from "./certificates/secrets";
 import type { Issuing, Need } from "./certificates/source";
 import { staging } from "./roots/automatic";
-import { anchorProblems } from "./roots/fitness";
-import { guardRotation } from "./roots/guard";
-import { rootExpiries, rootSetOf } from "./roots/root-set";
-import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { rootExpiries } from "./roots/root-set";
+import { declareRotation } from "./roots/rotation";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 
@@ -41,8 +40,14 @@ export class IdentityIssuer extends pulumi.ComponentResource {
   /** That rotation as data. */
   readonly rotation: pulumi.Output<RotationProgress>;
 
-  constructor(name: string, args: IdentityIssuerArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("IdentityIssuer", name, args);
+  constructor(
+    name: string,
+    args: IdentityIssuerArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part,
+  ) {
+    const parsed = parseArgs("IdentityIssuer", name, args, part);
     super("linkerd:index:IdentityIssuer", name, parsed.inputs, opts);
     const made = assemble(
       this,
@@ -55,7 +60,7 @@ export class IdentityIssuer extends pulumi.ComponentResource {
     this.expiries = made.output("expiries");
     this.nextStep = made.output("nextStep");
     this.rotation = made.output("rotation");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -69,13 +74,9 @@ function declareIdentity(scope: Scope, parent: IdentityIssuer, name: string, set
   const { namespace, version, trustDomain, adopt } = settings;
   const at = { name, parent, adopt };
 
-  const roots = handDown(scope, {
-    ...settings.trustAnchors,
-    commonName: commonNameOf(names.rootName(namespace, trustDomain)),
-  });
-  const anchors = rootSetOf(new CertificateAuthorities(`${name}-anchors`, roots, { parent }));
-  scope.check(async () => anchorProblems(scope, await anchors.checked, settings), ["linkerdVersion"]);
-  const { annotations, nextStep, rotation } = guardRotation(scope, "trustAnchors", anchors, settings);
+  const roots = { ...settings.trustAnchors, commonName: commonNameOf(names.rootName(namespace, trustDomain)) };
+  const anchors = rootSetPart(`${name}-anchors`, parent, { scope, settings: roots });
+  const { annotations, nextStep, rotation } = declareRotation(scope, "trustAnchors", anchors, settings);
 
   const labels = {
     ...settings.commonLabels,

@@ -1,15 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import { RandomId } from "@pulumi/random";
 import * as tls from "@pulumi/tls";
-import { issuerName } from "../core/linkerd/names";
+import { issuerName, NAMING_ARGS } from "../core/linkerd/names";
 import { commonNameOf } from "../core/pki/cert-manager";
+import { readPrivateKey } from "../core/pki/pem";
+import { sha256 } from "../core/pki/x509";
 import { HOUR, later, rfc3339 } from "../core/time";
-import { noteRequest } from "./certificates/requests";
-import { NAMING_ARGS, P256 } from "./roots/root";
+import { unprotectedIf } from "./certificates/generated";
+import { P256 } from "./roots/root";
 import { type MeshSettings, parseArgs } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import { created } from "./scope/inputs";
-import { unprotectedIf } from "./scope/hooks";
+import { keepRecord, lastRecord } from "./scope/record";
 import type { Scope } from "./scope/scope";
 
 /** The args of `IssuerRequest`. */
@@ -54,7 +55,7 @@ export class IssuerRequest extends pulumi.ComponentResource {
     this.commonName = made.output("commonName");
     this.validityHours = made.output("validityHours");
     this.renewsAt = made.output("renewsAt");
-    this.registerOutputs(made.recorded("privateKeyPem"));
+    this.registerOutputs(made.toSave("privateKeyPem"));
   }
 
   protected override initialize(): Promise<undefined> {
@@ -65,22 +66,21 @@ export class IssuerRequest extends pulumi.ComponentResource {
 type Outputs = Pick<IssuerRequest, "csrPem" | "privateKeyPem" | "commonName" | "validityHours" | "renewsAt">;
 
 function declareRequest(scope: Scope, parent: IssuerRequest, name: string, settings: MeshSettings): Outputs {
-  const { marks } = scope;
+  const { marks, gate, run } = scope;
   const { validityHours, earlyRenewalHours } = settings.issuer;
   const dnsName = issuerName(settings.namespace, settings.trustDomain);
   const dueAfter = (made: string): Date => later(new Date(made), (validityHours - earlyRenewalHours) * HOUR);
 
   const terms = `${dnsName} for ${validityHours} hours`;
-  const stillGood = scope.recorded(`${name}-clock`).then((last) => {
-    const kept = last?.keepers as { made: string; terms: string } | undefined;
-    return kept?.terms === terms && new Date() < dueAfter(kept.made) ? kept.made : undefined;
-  });
+  const stillGood = lastRecord(scope, `${name}-clock`).then((last) =>
+    last.terms === terms && new Date() < dueAfter(last.made!) ? last.made : undefined,
+  );
   const opts = { parent, transforms: unprotectedIf(stillGood.then((made) => made === undefined)) };
   const keepers = {
     made: stillGood.then((made) => made ?? rfc3339(new Date())),
     terms: marks.steadyFrom([...NAMING_ARGS, "validityHours"], terms),
   };
-  const clock = new RandomId(`${name}-clock`, { byteLength: 8, keepers }, opts);
+  const clock = keepRecord(`${name}-clock`, keepers, { parent }, 8);
   const key = new tls.PrivateKey(`${name}-key`, P256, { ...opts, replacementTrigger: clock.hex });
   const request = new tls.CertRequest(
     `${name}-request`,
@@ -92,12 +92,17 @@ function declareRequest(scope: Scope, parent: IssuerRequest, name: string, setti
     opts,
   );
 
-  const due = created(`${name}-clock`, clock.keepers).apply(({ made }) => dueAfter(made!));
-  const privateKeyPem = created(`${name}-key`, key.privateKeyPemPkcs8).apply((pem) =>
-    due.apply((renewsAt) => (noteRequest(pem, { name, renewsAt, earlyRenewalHours }), pem)),
+  const due = created(gate, `${name}-clock`, clock.keepers).apply(({ made }) => dueAfter(made!));
+  const privateKeyPem = created(gate, `${name}-key`, key.privateKeyPemPkcs8).apply((pem) =>
+    due.apply(
+      (renewsAt) => (
+        run.renewals.set(sha256(readPrivateKey(pem).pkcs8Pem), { name, renewsAt, earlyRenewalHours }),
+        pem
+      ),
+    ),
   );
   return {
-    csrPem: created(`${name}-request`, request.certRequestPem),
+    csrPem: created(gate, `${name}-request`, request.certRequestPem),
     privateKeyPem: pulumi.secret(privateKeyPem),
     commonName: marks.output(NAMING_ARGS, commonNameOf(dnsName)),
     validityHours: marks.output(["validityHours"], validityHours),

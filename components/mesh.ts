@@ -10,16 +10,13 @@ import { Cni } from "./cni";
 import { type ChartArgs, ControlPlane } from "./control-plane";
 import type { ExtensionsArgs } from "./extension-args";
 import { extensionNamespace } from "./extensions/install";
-import { requireBackend } from "./guards/backend";
-import { guardLeaving } from "./guards/extensions";
-import { guardInstall } from "./guards/install";
 import { IdentityIssuer, type IdentityIssuerArgs } from "./identity-issuer";
 import { Multicluster } from "./multicluster";
 import { type ExemptionArgs, NamespaceExemption } from "./namespace-exemption";
 import { type Facts, factsOf } from "./scope/facts";
 import { linkerdNamespace } from "./namespaces/exempt";
 import { staging } from "./roots/automatic";
-import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import { Viz } from "./viz";
@@ -102,7 +99,7 @@ export class Mesh extends pulumi.ComponentResource {
     this.expiries = made.output("expiries");
     this.nextStep = made.output("nextStep");
     this.rotation = made.output("rotation");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -118,35 +115,36 @@ type Outputs = Pick<
 
 function declareMesh(scope: Scope, parent: Mesh, name: string, settings: MeshSettings): Outputs {
   const { controlPlane, webhooks } = settings;
-  guardInstall(scope, settings);
-  if (webhooks.enabled) requireBackend(scope, settings, controlPlane.enabled);
+  const part = { scope, settings };
+  scope.gate.declare("mesh", settings);
+  scope.gate.declare("install", settings);
+  if (webhooks.enabled) scope.gate.declare("injector", { settings, installsChart: controlPlane.enabled });
   scope.namespace = linkerdNamespace(scope, settings, { name: `${name}-namespace`, parent });
   const { extensions } = settings;
   for (const id of EXTENSION_IDS)
     if (extensions[id].enabled) extensionNamespace(scope, settings, id, { name: `${name}-${id}`, parent });
-  guardLeaving(scope, settings);
   const exemptions = settings.exemptNamespaces.map((namespace) => {
-    const own = handDown(scope, { ...settings.exemption, namespace });
-    return new NamespaceExemption(`${name}-exempt-${namespace}`, own, { parent });
+    const own = { scope, settings: { ...settings.exemption, namespace } };
+    return new NamespaceExemption(`${name}-exempt-${namespace}`, {}, { parent }, own);
   });
-  const identity = new IdentityIssuer(`${name}-identity`, handDown(scope, settings), { parent });
-  const serving = new WebhookCertificates(`${name}-serving`, handDown(scope, settings), { parent });
+  const identity = new IdentityIssuer(`${name}-identity`, {}, { parent }, part);
+  const serving = new WebhookCertificates(`${name}-serving`, {}, { parent }, part);
   const bundles = { trustAnchorsPem: identity.trustAnchorsPem, webhookCaBundlePem: serving.caBundlePem };
 
-  const cni = extensions.cni.enabled ? [new Cni(`${name}-cni`, handDown(scope, { ...settings }), { parent })] : [];
+  const cni = extensions.cni.enabled ? [new Cni(`${name}-cni`, {}, { parent }, part)] : [];
   const needed = [...scope.namespace, ...exemptions, ...cni, identity, serving];
-  if (controlPlane.enabled) {
-    const own = handDown(scope, { ...settings, ...controlPlane, ...bundles });
-    needed.push(new ControlPlane(`${name}-control-plane`, own, { parent, dependsOn: [...cni, identity, serving] }));
-  }
+  if (controlPlane.enabled)
+    needed.push(
+      new ControlPlane(`${name}-control-plane`, bundles, { parent, dependsOn: [...cni, identity, serving] }, part),
+    );
   if (webhooks.enabled) {
-    const own = handDown(scope, { ...settings, ...webhooks, caBundlePem: serving.caBundlePem });
-    needed.push(new AdmissionWebhooks(`${name}-webhooks`, own, { parent, dependsOn: [...needed] }));
+    const { caBundlePem } = serving;
+    needed.push(new AdmissionWebhooks(`${name}-webhooks`, { caBundlePem }, { parent, dependsOn: [...needed] }, part));
   }
-  // After the injector, since their pods need proxies.
+  // The extensions come after the injector, since their pods need proxies.
   const last = { parent, dependsOn: needed };
-  if (extensions.viz.enabled) new Viz(`${name}-viz`, handDown(scope, { ...settings, serving: () => serving }), last);
-  if (extensions.multicluster.enabled) new Multicluster(`${name}-multicluster`, handDown(scope, { ...settings }), last);
+  if (extensions.viz.enabled) new Viz(`${name}-viz`, {}, last, { ...part, serving });
+  if (extensions.multicluster.enabled) new Multicluster(`${name}-multicluster`, {}, last, part);
 
   const observed = {
     expiries: pulumi.all([identity.expiries, serving.expiries]).apply(([own, others]) => ({ ...own, ...others })),

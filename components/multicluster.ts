@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { MeshedExtensionArgs } from "./extension-args";
 import { extensionNamespace, installExtension } from "./extensions/install";
-import { parseArgs } from "./scope/args";
+import { parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 
 /** The args of `Multicluster`. */
@@ -17,8 +17,14 @@ export class Multicluster extends pulumi.ComponentResource {
   /** The extension's namespace. */
   readonly namespace: pulumi.Output<string>;
 
-  constructor(name: string, args: MulticlusterArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("Multicluster", name, args);
+  constructor(
+    name: string,
+    args: MulticlusterArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part,
+  ) {
+    const parsed = parseArgs("Multicluster", name, args, part);
     super("linkerd:index:Multicluster", name, parsed.inputs, opts);
     const at = { name, parent: this, dependsOn: opts.dependsOn };
     const made = assemble(this, parsed, opts, (scope, settings) => {
@@ -26,7 +32,7 @@ export class Multicluster extends pulumi.ComponentResource {
       return { namespace: installExtension(scope, settings, "multicluster", at) };
     });
     this.namespace = made.output("namespace");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { labelNamespace } from "./namespaces/exempt";
-import { parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 
 /** How the exemption's label is held. */
@@ -30,18 +30,24 @@ export class NamespaceExemption extends pulumi.ComponentResource {
   /** The namespace that is exempt. */
   readonly namespace: pulumi.Output<string>;
 
-  constructor(name: string, args: NamespaceExemptionArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("NamespaceExemption", name, args);
+  constructor(
+    name: string,
+    args: NamespaceExemptionArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part<MeshSettings["exemption"] & { namespace: string }>,
+  ) {
+    const parsed = parseArgs("NamespaceExemption", name, args, part);
     super("linkerd:index:NamespaceExemption", name, parsed.inputs, opts);
     const made = assemble(this, parsed, opts, (scope, settings) => {
       const { namespace, ...held } = settings;
       labelNamespace(scope, namespace, held, { name, parent: this });
       return {
-        namespace: scope.after(scope.owner === this ? scope.marks.output(["namespace"], namespace) : namespace),
+        namespace: scope.gate.after(scope.owner === this ? scope.marks.output(["namespace"], namespace) : namespace),
       };
     });
     this.namespace = made.output("namespace");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { checkSize } from "../core/overlay/limits";
 import { InputError } from "../core/problems";
-import { inProject } from "./scope/provider";
+import { inProject } from "./run/engine";
 
 /** The content of a patch's `path`. */
 export function readPatchFile(path: string): Uint8Array {

@@ -39,13 +39,15 @@ export class Overlay extends pulumi.ComponentResource {
     const { manifests, resources, patches, ...settings } = args;
     super("linkerd:index:Overlay", name, settings, opts);
     const made = assemble(this, parsed, opts, (scope, objects) => {
-      for (const message of warnings) scope.warn(message);
+      for (const message of warnings) scope.gate.warn(message);
       const delivered = scope.target.deliver(objects, args, { name, parent: this });
       const names = delivered.then((all) => all.map(describeObject));
-      return { objects: scope.after(scope.marks.output(["namespace", "namePrefix", "nameSuffix", "remove"], names)) };
+      return {
+        objects: scope.gate.after(scope.marks.output(["namespace", "namePrefix", "nameSuffix", "remove"], names)),
+      };
     });
     this.objects = made.output("objects");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {

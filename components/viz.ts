@@ -4,7 +4,7 @@ import type { AuthoritySetArgs, CertManagerArgs, LifetimeArgs, RotationArgs } fr
 import type { MeshedExtensionArgs, VizCertificateArgs } from "./extension-args";
 import { extensionNamespace, installExtension } from "./extensions/install";
 import { staging } from "./roots/automatic";
-import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import type { Placement } from "./targets/target";
@@ -43,22 +43,28 @@ export class Viz extends pulumi.ComponentResource {
   /** That rotation as data. */
   readonly rotation: pulumi.Output<RotationProgress>;
 
-  constructor(name: string, args: VizArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("Viz", name, args);
+  constructor(
+    name: string,
+    args: VizArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part & { readonly serving: WebhookCertificates },
+  ) {
+    const parsed = parseArgs("Viz", name, args, part);
     super("linkerd:index:Viz", name, parsed.inputs, opts);
     const at = { name, parent: this, dependsOn: opts.dependsOn };
     const made = assemble(
       this,
       parsed,
       opts,
-      (scope, settings) => declareViz(scope, at, settings),
+      (scope, settings) => declareViz(scope, at, settings, part?.serving),
       staging("webhookAuthorities"),
     );
     this.namespace = made.output("namespace");
     this.expiries = made.output("expiries");
     this.nextStep = made.output("nextStep");
     this.rotation = made.output("rotation");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -66,18 +72,16 @@ export class Viz extends pulumi.ComponentResource {
   }
 }
 
-/** In a `Mesh`, the certificates are its own part's. */
-export type VizSettings = MeshSettings & { readonly serving?: () => WebhookCertificates };
-
+/** In a `Mesh`, the certificates are those of its part `ofMesh`. */
 function declareViz(
   scope: Scope,
   at: Placement,
-  settings: VizSettings,
+  settings: MeshSettings,
+  ofMesh?: WebhookCertificates,
 ): Pick<Viz, "namespace" | "expiries" | "nextStep" | "rotation"> {
   if (settings.alone) extensionNamespace(scope, settings, "viz", at);
   const serving =
-    settings.serving?.() ??
-    new WebhookCertificates(`${at.name}-serving`, handDown(scope, settings), { parent: at.parent });
+    ofMesh ?? new WebhookCertificates(`${at.name}-serving`, {}, { parent: at.parent }, { scope, settings });
   const { dependsOn } = pulumi.mergeOptions({ dependsOn: serving }, at);
   const { expiries, nextStep, rotation, caBundlePem } = serving;
   return {

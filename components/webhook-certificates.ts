@@ -9,14 +9,13 @@ import { commonNameOf } from "../core/pki/cert-manager";
 import { servingProblems } from "../core/pki/supplied";
 import type { RotationProgress } from "../core/rotation/progress";
 import type { AuthoritySetArgs, IssuingArgs, ServingCertificatesArgs } from "./args";
-import { CertificateAuthorities } from "./certificate-authorities";
+import { rootSetPart } from "./certificate-authorities";
 import { fillSecrets } from "./certificates/secrets";
 import type { Need } from "./certificates/source";
 import { staging } from "./roots/automatic";
-import { webhookRootProblems } from "./roots/fitness";
-import { guardRotation } from "./roots/guard";
-import { rootExpiries, rootSetOf } from "./roots/root-set";
-import { handDown, type MeshSettings, parseArgs } from "./scope/args";
+import { rootExpiries } from "./roots/root-set";
+import { declareRotation } from "./roots/rotation";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import { annotated } from "./targets/objects";
@@ -44,8 +43,14 @@ export class WebhookCertificates extends pulumi.ComponentResource {
   /** That rotation as data. */
   readonly rotation: pulumi.Output<RotationProgress>;
 
-  constructor(name: string, args: WebhookCertificatesArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
-    const parsed = parseArgs("WebhookCertificates", name, args);
+  constructor(
+    name: string,
+    args: WebhookCertificatesArgs = {},
+    opts: pulumi.ComponentResourceOptions = {},
+    /** @internal */
+    part?: Part,
+  ) {
+    const parsed = parseArgs("WebhookCertificates", name, args, part);
     super("linkerd:index:WebhookCertificates", name, parsed.inputs, opts);
     const made = assemble(
       this,
@@ -58,7 +63,7 @@ export class WebhookCertificates extends pulumi.ComponentResource {
     this.expiries = made.output("expiries");
     this.nextStep = made.output("nextStep");
     this.rotation = made.output("rotation");
-    this.registerOutputs(made.recorded());
+    this.registerOutputs(made.toSave());
   }
 
   protected override initialize(): Promise<undefined> {
@@ -72,12 +77,11 @@ function declareServing(scope: Scope, parent: WebhookCertificates, name: string,
   const { namespace, version, adopt } = settings;
   const servers = serversOf(settings);
 
-  const roots = handDown(scope, { ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) });
-  const authorities = rootSetOf(new CertificateAuthorities(`${name}-authorities`, roots, { parent }));
-  scope.check(async () => webhookRootProblems(await authorities.checked, settings), ["linkerdVersion"]);
-  const { annotations, nextStep, rotation } = guardRotation(scope, "webhookAuthorities", authorities, settings);
-  const inherited = scope.passed.then(async () =>
-    (await inheritedCertificates(await scope.target.cluster(), settings)).map(({ pem }) => pem),
+  const roots = { ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) };
+  const authorities = rootSetPart(`${name}-authorities`, parent, { scope, settings: roots });
+  const { annotations, nextStep, rotation } = declareRotation(scope, "webhookAuthorities", authorities, settings);
+  const inherited = scope.gate.passed.then(async () =>
+    (await inheritedCertificates(await scope.cluster(), settings)).map(({ pem }) => pem),
   );
   const caBundlePem = pulumi.all([authorities.bundlePem, inherited]).apply((pems) => pems.flat().join("\n"));
 
@@ -133,8 +137,8 @@ async function handOver(
   servers: readonly Server[],
   caBundlePem: pulumi.Output<string>,
 ): Promise<pulumi.Resource[]> {
-  await scope.passed;
-  const cluster = await scope.target.cluster();
+  await scope.gate.passed;
+  const cluster = await scope.cluster();
   const patches = servers.map(async (webhook) => {
     const ref = configurationRef(webhook);
     const live = await cluster?.get(ref);

@@ -17,7 +17,8 @@ export interface RuleProblem extends Problem {
 /** Input that was refused, with everything that is wrong with it. */
 export class InputError extends Error {
   constructor(
-    subject: string,
+    /** What was refused, as the message names it. */
+    readonly subject: string,
     /** Everything that is wrong. The message lists the same. */
     readonly problems: readonly Problem[],
   ) {

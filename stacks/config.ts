@@ -74,13 +74,12 @@ export function readConfig(project: string, stack: string, all: Readonly<Record<
   return config as unknown as StackConfig;
 }
 
-/** A warning for each key that holds a private key in clear: Pulumi copies the config into its history as it stands. */
-export function plaintextKeyWarnings(all: Readonly<Record<string, string>>, secretKeys: readonly string[]): string[] {
-  return Object.keys(all)
-    .filter((key) => all[key]!.includes("PRIVATE KEY-----") && !secretKeys.includes(key))
-    .map(
-      (key) =>
-        `${key} holds a private key in clear, in the stack's file and in Pulumi's history of updates. ` +
-        "Set it with `pulumi config set --path --secret`.",
-    );
+/** Pulumi copies the config into its history of updates as it stands. */
+export function plaintextKeyProblems(all: Readonly<Record<string, string>>, secretKeys: readonly string[]): Problem[] {
+  const message =
+    "holds a private key in clear. Set it with `pulumi config set --path --secret`. If the stack's file has been " +
+    "shared, or an update has run with it, take the key for leaked.";
+  return Object.keys(all).flatMap((key) =>
+    when(all[key]!.includes("PRIVATE KEY-----") && !secretKeys.includes(key), key, message),
+  );
 }

@@ -1,9 +1,10 @@
 /** Delivery through Git: what a stack with `export` has in place of a cluster. */
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { objectOf, recordedResources } from "../components/scope/state";
+import { Run } from "../components/run/run";
 import { releaseCommands } from "../core/export/release";
 import { count, refuse, when } from "../core/problems";
+import { objectOf } from "../core/state";
 
 /** It renders charts and nothing else. The empty kubeconfig keeps it from finding the user's current cluster. */
 export function offlineProvider(): k8s.Provider {
@@ -12,7 +13,7 @@ export function offlineProvider(): k8s.Provider {
 
 /** Rejects if the stack's state holds live objects. The program no longer declares them, so Pulumi would delete them. */
 export async function requireNoLiveObjects(context: string | undefined): Promise<void> {
-  const resources = await recordedResources();
+  const resources = (await Run.current().state()) ?? [];
   const live = resources.flatMap(objectOf);
   const owned = resources.filter(({ type }) => !type.endsWith("Patch")).flatMap(objectOf);
   const provider = `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::pulumi:providers:kubernetes::cluster`;

@@ -3,9 +3,8 @@ import { coreRef } from "../../core/kubernetes/manifest";
 import { CA_KEY, TLS_LAYOUT } from "../../core/linkerd/names";
 import * as managed from "../../core/pki/cert-manager";
 import { hoursBetween } from "../../core/pki/lifetimes";
-import { when } from "../../core/problems";
-import { generatedPair, requireSigning } from "./generated";
-import { follow, requireIssuer } from "./managed";
+import { generatedPair, declareSigning } from "./generated";
+import { follow } from "./managed";
 import { type CertificateSource, declareSecret, type Issuing } from "./source";
 
 /** Certificates that cert-manager issues and renews: with the user's issuer, or else with an intermediate of ours. */
@@ -18,13 +17,14 @@ export function certManager(issuing: Issuing): CertificateSource {
   return {
     serves: () => settings.certManager.enabled,
     fill(need) {
-      requireCertManager(issuing);
-      if (!theirs) requireSigning(issuing, need);
+      const kind = { apiVersion: managed.CERT_MANAGER_API, kind: "Certificate" };
+      scope.gate.declare("customKind", { ...kind, path: "certManager", provider: "cert-manager" });
+      if (!theirs) declareSigning(issuing, need);
       ready ??= theirs ? [] : delegate(issuing, name);
       const secret = coreRef("Secret", need.secret.name, settings.namespace);
       const issuer = { ref: theirs ?? { kind: "Issuer", name }, root: signer.name };
       const certificate = managed.managedCertificate(secret.metadata, need.spec, settings[path], issuer);
-      if (theirs) requireIssuer(issuing, certificate, theirs, `certManager.${arg}`);
+      if (theirs) scope.gate.declare("issuerRef", { path: `certManager.${arg}`, certificate, ref: theirs });
 
       const followed = follow(issuing, need, certificate, theirs && `certManager.${arg}`);
       const dependsOn = [...ready, ...declareSecret(issuing, need)];
@@ -32,7 +32,7 @@ export function certManager(issuing: Issuing): CertificateSource {
       const { filled, checked } = followed.after(owned);
       // Whatever depends on the component waits for this resource, and so for the check.
       if (theirs)
-        scope.target.record(secret, annotations, {
+        scope.target.annotate(secret, annotations, {
           name: `${need.name}-checked`,
           parent: at.parent,
           dependsOn: checked,
@@ -42,23 +42,13 @@ export function certManager(issuing: Issuing): CertificateSource {
   };
 }
 
-function requireCertManager({ scope }: Issuing): void {
-  scope.checkCluster(async (cluster) =>
-    when(
-      !scope.awaitsDependencies && !(await cluster.serves(managed.CERT_MANAGER_API, "Certificate")),
-      "certManager",
-      "the cluster has no cert-manager: install it first, and if this stack does, name it in dependsOn",
-    ),
-  );
-}
-
 /** An intermediate CA in the cluster for cert-manager to sign with, so that the root's key stays outside. */
 function delegate(issuing: Issuing, secretName: string): pulumi.Resource[] {
   const { scope, at, signer } = issuing;
   const { namespace } = issuing.settings;
 
   // As long as the root's whole life: it then needs no update of its own, and the root ends the chain anyway.
-  const lifetime = signer.checked.then(({ certificate }) => ({
+  const lifetime = signer.reading.then(({ certificate }) => ({
     validityHours: Math.round(
       certificate ? hoursBetween(certificate.notBefore, certificate.notAfter) : signer.validityHours,
     ),

@@ -1,6 +1,6 @@
 /** Where certificates come from while a rotation keeps the former signer, and the args describe those of the next. */
 import * as pulumi from "@pulumi/pulumi";
-import type { Cluster } from "../../cluster/cluster";
+import type { ObjectReader } from "../../cluster/rotation";
 import type { Pair } from "../../core/args/defaults";
 import { coreRef, fromBase64 } from "../../core/kubernetes/manifest";
 import { ISSUER_SECRET, TLS_LAYOUT } from "../../core/linkerd/names";
@@ -17,7 +17,7 @@ type Pairs = Partial<Record<string, Required<Pair<pulumi.Input<string>>>>>;
  * has stay. Undefined if it has neither.
  */
 export async function underFormerSigner(
-  cluster: Cluster,
+  cluster: ObjectReader,
   kind: TrustKind,
   settings: MeshSettings,
 ): Promise<MeshSettings | undefined> {

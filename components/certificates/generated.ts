@@ -1,16 +1,16 @@
 /** Certificates that `@pulumi/tls` issues under the signer, and renews in any update. */
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
+import { NAMING_ARGS } from "../../core/linkerd/names";
 import { type CertificateSpec, commonNameOf } from "../../core/pki/cert-manager";
 import { cappedLifetime, hoursBetween, type Lifetime } from "../../core/pki/lifetimes";
-import { signingProblems } from "../../core/pki/supplied";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
-import { under } from "../../core/problems";
 import { describeDuration, HOUR } from "../../core/time";
-import { NAMING_ARGS, P256 } from "../roots/root";
+import { P256 } from "../roots/root";
 import { expiryOf } from "../roots/root-set";
-import { created, leftOutProblems } from "../scope/inputs";
-import { unprotectedIf } from "../scope/hooks";
+import { forEngine } from "../run/engine";
+import { created, faultIfAbsent } from "../scope/inputs";
+import { savedChild } from "../scope/record";
 import type { Scope } from "../scope/scope";
 import { type CertificateSource, declareSecret, type Issuing, type KeyPair, type Need } from "./source";
 
@@ -19,7 +19,7 @@ export function generated(issuing: Issuing): CertificateSource {
   return {
     serves: () => true,
     fill(need) {
-      requireSigning(issuing, need);
+      declareSigning(issuing, need);
       const pair = generatedPair(issuing, need.name, need.spec, (lifetime ??= lifetimeUnder(issuing)));
       declareSecret(issuing, need, pair);
       return { expiry: expiryOf(pair.certPem) };
@@ -27,23 +27,26 @@ export function generated(issuing: Issuing): CertificateSource {
   };
 }
 
-/** Refuses a supplied root that may not sign for this name. */
-export function requireSigning({ scope, signer }: Issuing, { path, spec, purpose }: Need): void {
-  scope.check(async () => {
-    const { certificate } = await signer.checked;
-    return certificate && !signer.generated ? under(path, signingProblems(certificate, spec.dnsName, purpose)) : [];
-  }, NAMING_ARGS);
+export function declareSigning({ scope, signer }: Issuing, { path, spec, purpose }: Need): void {
+  scope.gate.declare("signing", { path, dnsName: spec.dnsName, purpose, signer: signer.reading });
+}
+
+/** A renewal is a replacement, which `protect` would forbid. These lift it, for the update in which one is due. */
+export function unprotectedIf(isDue: Promise<boolean>): pulumi.ResourceTransform[] | undefined {
+  const lift: pulumi.ResourceTransform = async ({ props, opts }) =>
+    (await isDue) ? { props, opts: { ...opts, protect: false } } : undefined;
+  return forEngine({ transforms: [lift] }).transforms;
 }
 
 /** The lifetime to ask for, so that the certificate ends before its root. */
 async function lifetimeUnder({ scope, signer, settings, path }: Issuing): Promise<Lifetime> {
   const wanted: Lifetime = settings[path];
-  const { certificate, problems } = await signer.checked;
+  const { certificate } = await signer.reading;
   // A root that is still to be made will be a little older than its certificates.
   const hoursLeft = certificate ? hoursBetween(new Date(), certificate.notAfter) : signer.validityHours;
   const lifetime = cappedLifetime(wanted, hoursLeft);
-  if (lifetime !== wanted && problems.length === 0) {
-    scope.warn(
+  if (lifetime !== wanted && hoursLeft > 0) {
+    scope.gate.warn(
       `${path}: ${wanted.validityHours} hours would outlive the root "${signer.name}", which has ` +
         `${describeDuration(hoursLeft * HOUR)} left. Issuing for ${lifetime.validityHours} hours.`,
     );
@@ -80,7 +83,7 @@ export function generatedPair(
     },
     { parent, transforms: unit && transforms },
   );
-  scope.check(() => leftOutProblems(`${prefix}-request`, request.certRequestPem));
+  scope.gate.declare("needed", { name: `${prefix}-request`, fault: faultIfAbsent(request.certRequestPem) });
   const { certPem } = new tls.LocallySignedCert(
     `${prefix}-cert`,
     {
@@ -96,18 +99,18 @@ export function generatedPair(
     { parent, transforms },
   );
   return {
-    certPem: normalised(created(`${prefix}-cert`, scope.after(certPem))),
-    privateKeyPem: pulumi.secret(scope.after(key.privateKeyPemPkcs8)),
+    certPem: normalised(created(scope.gate, `${prefix}-cert`, scope.gate.after(certPem))),
+    privateKeyPem: pulumi.secret(scope.gate.after(key.privateKeyPemPkcs8)),
   };
 }
 
 /** Whether this update reissues a certificate that the stack has. */
 async function renewalOf(scope: Scope, name: string, lifetime: Promise<Lifetime>): Promise<boolean> {
-  const [last, { validityHours, earlyRenewalHours }] = await Promise.all([scope.recorded(name), lifetime]);
+  const [last, { validityHours, earlyRenewalHours }] = await Promise.all([savedChild(scope, name), lifetime]);
   if (!last) return false;
   // An hour early, since the provider looks at the clock after we do.
-  const isDue = hoursBetween(new Date(), new Date(last.validityEndTime as string)) < earlyRenewalHours + 1;
-  return isDue || last.validityPeriodHours !== validityHours;
+  const isDue = hoursBetween(new Date(), new Date(last.outputs.validityEndTime as string)) < earlyRenewalHours + 1;
+  return isDue || last.outputs.validityPeriodHours !== validityHours;
 }
 
 /**
@@ -120,8 +123,8 @@ async function distinguishing(
   dnsName: string,
   isRenewing: Promise<boolean>,
 ): Promise<string> {
-  const [{ certificate }, last] = await Promise.all([signer.checked, scope.recorded(request)]);
-  const had = (last?.subject as { organizationalUnit?: string } | undefined)?.organizationalUnit;
+  const [{ certificate }, last] = await Promise.all([signer.reading, savedChild(scope, request)]);
+  const had = (last?.outputs.subject as { organizationalUnit?: string } | undefined)?.organizationalUnit;
   const isNeeded = certificate?.subject === `CN=${commonNameOf(dnsName)}` && (!last || (await isRenewing));
   return (had || (isNeeded ? "issuer" : undefined)) as string;
 }

@@ -20,7 +20,6 @@ export function fillSecrets(
   needs: readonly Need[],
   ends: Record<string, pulumi.Input<string>>,
 ): Issued {
-  issuing.scope.target.requirePatches();
   const sources = SOURCES.map((source) => source(issuing));
   const filled = needs.map((need) => sources.find((source) => source.serves(need))!.fill(need));
   const expiries = { ...ends, ...Object.fromEntries(filled.map(({ expiry }, index) => [needs[index]!.path, expiry])) };

@@ -9,7 +9,7 @@ import type { Certificate } from "../../core/pki/x509";
 import type { Problem } from "../../core/problems";
 import type { DeclaredRoot } from "../roots/root";
 import type { MeshSettings } from "../scope/args";
-import { Scope } from "../scope/scope";
+import type { Scope } from "../scope/scope";
 import type { Placement } from "../targets/target";
 
 export interface KeyPair {
@@ -48,9 +48,6 @@ export interface Need extends SecretSpec {
   /** What Linkerd would refuse in a certificate from elsewhere. */
   judge(file: readonly Certificate[], signer?: Certificate): Problem[];
 }
-
-/** The args that `judge` goes by. */
-export const JUDGED_BY = ["namespace", "trustDomain", "linkerdVersion"];
 
 export interface Filled {
   /** In RFC 3339. Undefined where the stack does not get to see the certificate. */

@@ -1,15 +1,17 @@
 /** Putting the bundles, and what is unknown or secret, into what the chart has rendered. */
 import * as pulumi from "@pulumi/pulumi";
+import type { ArgPath } from "../../core/args/paths";
 import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { PLACEHOLDER_HASH, withBundles } from "../../core/linkerd/chart-objects";
+import { SOURCE_ARGS } from "../../core/linkerd/chart-source";
 import type { Bundles } from "../../core/linkerd/chart-values";
 import { LINKERD_CONFIG_MAP, TRUST_ROOT_ANNOTATION } from "../../core/linkerd/names";
 import { sha256 } from "../../core/pki/x509";
 import type { Marks } from "../scope/marks";
-import { annotated, concealed, type ObjectSpec } from "../targets/objects";
+import { annotated, withSecretBody, type ObjectSpec } from "../targets/objects";
 
 /** The args that go into the chart's values. */
-export const CHART_ARGS = [
+export const CHART_ARGS: readonly ArgPath[] = [
   "values",
   "namespace",
   "trustDomain",
@@ -17,7 +19,6 @@ export const CHART_ARGS = [
   "linkerdVersion",
   ...WEBHOOKS.map(({ id }) => id),
 ];
-export const SOURCE_ARGS = ["charts", "chartName", "crdsChartName", "chartVersion", "crdsChartVersion"];
 /** Only ever in a preview, where it stands for whatever the unknown args will change. */
 const PENDING_ANNOTATION = "linkerd.meshwright.io/not-known";
 
@@ -41,7 +42,7 @@ export function wired(object: ObjectSpec, bundles: Record<keyof Bundles, pulumi.
 }
 
 /** The args behind a chart: those that are values, all that go into its values, and those that say where it is. */
-export type ChartArgPaths = Readonly<Record<"values" | "all" | "source", string[]>>;
+export type ChartArgPaths = Readonly<Record<"values" | "all" | "source", readonly ArgPath[]>>;
 
 /** There is no telling where a template puts a value, or in which encoding. So whole objects are marked. */
 export function marked(
@@ -51,12 +52,12 @@ export function marked(
 ): ObjectSpec {
   const { unknownValue } = pulumi.runtime;
   let object = rendered;
-  if (marks.awaits(...args.all, ...args.source)) {
+  if (marks.isUnknown(...args.all, ...args.source)) {
     const spec = object.spec as { template: ObjectSpec; replicas?: number };
     if (isLinkerdConfig(object)) object = { ...object, data: { ...(object.data as object), values: unknownValue } };
     if (object.kind === "Deployment" || object.kind === "DaemonSet") {
       const replicas =
-        spec.replicas !== undefined && marks.awaits("highAvailability", "values.controllerReplicas")
+        spec.replicas !== undefined && marks.isUnknown("highAvailability", "values.controllerReplicas")
           ? unknownValue
           : spec.replicas;
       object = {
@@ -65,6 +66,7 @@ export function marked(
       };
     }
   }
-  const veiled = marks.veiled(object);
-  return marks.conceals(...args.values) ? concealed(veiled) : veiled;
+  const inParts = marks.applyTo(object);
+  // A template may put a value anywhere, and linkerd-config has every arg that goes into the values.
+  return marks.isSecret(...(isLinkerdConfig(object) ? args.all : args.values)) ? withSecretBody(inParts) : inParts;
 }

@@ -1,9 +1,10 @@
 /** What the three extensions' components share. */
 import type * as pulumi from "@pulumi/pulumi";
+import type { ArgPath } from "../../core/args/paths";
 import { coreRef } from "../../core/kubernetes/manifest";
 import { argOf, type ExtensionId, EXTENSIONS, extensionValues, namespaceMetadata } from "../../core/linkerd/extensions";
-import { locateChart } from "../charts/locate";
-import { guardExtension } from "../guards/extensions";
+import { locateChart, releaseOf } from "../charts/locate";
+import type { ChartArgPaths } from "../charts/wiring";
 import { podSecurityLabel } from "../namespaces/pod-security";
 import type { MeshSettings } from "../scope/args";
 import type { Scope } from "../scope/scope";
@@ -36,13 +37,13 @@ export function installExtension(
   caBundlePem?: pulumi.Output<string>,
 ): pulumi.Output<string> {
   const own = settings.extensions[id];
-  const arg = (field: string): string => argOf(settings, id, field);
+  const arg = (field: ArgPath): ArgPath => argOf(settings, id, field);
   const shared = [...Object.values(EXTENSIONS[id].shared), "commonLabels"];
-  const valueArgs = [
+  const valueArgs: ArgPath[] = [
     arg("values"),
-    ...shared.map((path) => `${settings.alone ? "controlPlaneValues" : "values"}.${path}`),
+    ...shared.map((path) => `${settings.alone ? "controlPlaneValues" : "values"}.${path}` as const),
   ];
-  const args = {
+  const args: ChartArgPaths = {
     values: valueArgs,
     all: [
       ...valueArgs,
@@ -53,14 +54,19 @@ export function installExtension(
       "highAvailability",
       "linkerdVersion",
     ],
-    source: [...["charts", "chartName", "chartVersion"].map(arg), "charts"],
+    source: [arg("charts"), arg("chartName"), arg("chartVersion"), "charts"],
   };
   const source = locateChart(scope, EXTENSIONS[id].chart, settings.version, own, {
     args: args.source,
     path: arg("charts"),
   });
-  guardExtension(scope, settings, id, source, at.name);
+  scope.gate.declare("extension", {
+    settings,
+    id,
+    name: at.name,
+    release: releaseOf(source, settings.version, own.values),
+  });
   const chart = { id, source, namespace: own.namespace, values: extensionValues(id, settings), caBundlePem, args };
   scope.target.installExtension(chart, { ...at, adopt: settings.adopt });
-  return scope.after(scope.marks.output([arg("namespace")], own.namespace));
+  return scope.gate.after(scope.marks.output([arg("namespace")], own.namespace));
 }

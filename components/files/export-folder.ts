@@ -55,6 +55,11 @@ export class ExportFolder {
     };
   }
 
+  differsFrom(next: ExportContents): boolean {
+    const { written, removed } = this.changesFor(next);
+    return written.length + removed.length > 0 || formatRecord(next.record) !== this.read(RECORD_FILE);
+  }
+
   /** Makes the folder hold `next`, or throws and leaves it as it was. */
   write(next: ExportContents): FolderChanges {
     const changes = this.changesFor(next);
@@ -63,7 +68,7 @@ export class ExportFolder {
       ...changes.removed.map((file): [string] => [file]),
     ];
     const record = formatRecord(next.record);
-    if (steps.length === 0 && record === this.read(RECORD_FILE)) return changes;
+    if (!this.differsFrom(next)) return changes;
     // New files are claimed first, so that the run after a killed one finds nothing that looks like someone else's.
     const claimed = [...new Set([...(this.previous?.record.files ?? []), ...next.record.files])];
     const claim = formatRecord({ ...(this.previous ?? next).record, files: claimed });

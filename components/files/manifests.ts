@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Manifest } from "../../core/kubernetes/manifest";
 import { checkSize, parseManifests } from "../../core/overlay/read-yaml";
 import { InputError, type Problem, refuse } from "../../core/problems";
-import { inProject } from "../scope/provider";
+import { inProject } from "../run/engine";
 
 const MANIFEST_FILE = /^[^.].*\.(ya?ml|json)$/i;
 

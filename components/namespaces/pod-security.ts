@@ -15,8 +15,8 @@ export function podSecurityLabel(
 ): Record<string, string> {
   if (isPlugins || settings.controlPlane.values.cniEnabled !== true) return { [POD_SECURITY_LABEL]: "privileged" };
   if (!settings.extensions.cni.enabled) return { [POD_SECURITY_LABEL]: "restricted" };
-  const level = scope.passed.then(async () => {
-    const live = await (await scope.target.cluster())?.get(coreRef("Namespace", namespace));
+  const level = scope.gate.passed.then(async () => {
+    const live = await (await scope.cluster())?.get(coreRef("Namespace", namespace));
     return live && live.metadata.labels?.[POD_SECURITY_LABEL] !== "restricted" ? "privileged" : "restricted";
   });
   // Pulumi awaits a promise in a resource's inputs, and so does an export.

@@ -1,17 +1,17 @@
 /** Under `rotation.automatic`, turns the end that the user has stated into the settings of the next safe step. */
-import { RecordedCluster } from "../../cluster/recorded";
-import { Survey } from "../../cluster/survey";
+import { type ObjectReader, readTrust } from "../../cluster/rotation";
 import { retiringIn, type RootSettings } from "../../core/args/defaults";
+import { isSameObject } from "../../core/kubernetes/manifest";
 import { certificatesIn } from "../../core/rotation/live";
 import { type Goal, standstillOf } from "../../core/rotation/stages";
 import type { WantedTrust } from "../../core/rotation/step";
 import type { TrustKind } from "../../core/rotation/words";
+import { type History, objectOf, recordIn } from "../../core/state";
+import { ifSeen } from "../../guards/guard";
 import { underFormerSigner } from "../certificates/former";
 import type { MeshSettings } from "../scope/args";
 import { peek } from "../scope/inputs";
 import type { Scope } from "../scope/scope";
-import { objectOf } from "../scope/state";
-import { keepersOf } from "./record";
 import { surveyOf } from "./survey";
 
 /** What the name of each set adds to that of the component which makes it, in a `Mesh` or alone. */
@@ -28,17 +28,26 @@ export function staging(...kinds: TrustKind[]): (scope: Scope, settings: MeshSet
 
 async function stage(scope: Scope, kind: TrustKind, settings: MeshSettings): Promise<MeshSettings> {
   const given = settings[kind];
-  const [goal, survey] = await Promise.all([goalOf(scope, kind, given), surveyOf(scope, settings)]);
-  const witness = survey ?? new Survey(new RecordedCluster((await scope.history).own.flatMap(objectOf)), settings);
-  const { roots, signer } =
-    (witness.cluster.isLive
-      ? await witness.furthest(kind, goal)
-      : standstillOf(goal, await witness.live(kind, goal))) ?? endOf(goal);
+  const [goal, survey] = await Promise.all([goalOf(scope, kind, given), ifSeen(surveyOf(scope, settings))]);
+  // A preview that cannot see the cluster shows no step.
+  const objects = survey?.cluster ?? savedObjects(await scope.history);
+  const next = survey
+    ? await survey.furthest(kind, goal)
+    : standstillOf(goal, await readTrust(objects, settings, kind, goal));
+  const { roots, signer } = next ?? endOf(goal);
 
   const authorities = Object.fromEntries(roots.map(({ name }) => [name, given.authorities[name]!]));
   const staged = { ...settings, [kind]: { ...given, authorities, signer: signer.name, nextSigner: given.signer } };
   if (signer === goal.signer) return staged;
-  return (await underFormerSigner(witness.cluster, kind, staged)) ?? { ...settings, [kind]: { ...given, authorities } };
+  return (await underFormerSigner(objects, kind, staged)) ?? { ...settings, [kind]: { ...given, authorities } };
+}
+
+/** An object and its patch each have a copy, and the later one counts. */
+function savedObjects({ own }: History): ObjectReader {
+  const copies = own
+    .flatMap(objectOf)
+    .sort((a, b) => Number(b.metadata.resourceVersion) - Number(a.metadata.resourceVersion));
+  return { now: () => new Date(), get: async (ref) => copies.find((copy) => isSameObject(copy, ref)) };
 }
 
 function endOf({ roots, retiring, signer, abandon }: Goal): WantedTrust {
@@ -50,7 +59,7 @@ async function goalOf(scope: Scope, kind: TrustKind, given: RootSettings): Promi
   const { own } = await scope.history;
   const found = Object.entries(given.authorities).map(async ([name, { certPem }]) => {
     const pin = own.find(({ suffix }) => RegExp(`^${SETS[kind]}-${name}-pin$`).test(suffix));
-    const text = pin ? keepersOf(pin).certPem : await peek(certPem);
+    const text = pin ? recordIn(pin).certPem : await peek(certPem);
     return { name, certificate: certificatesIn(typeof text === "string" ? text : undefined)[0] };
   });
   const roots = await Promise.all(found);

@@ -11,8 +11,7 @@ export function checkedBundle(
   certPem: pulumi.Input<string>,
 ): pulumi.Output<string> {
   // A part's bundle comes from this very scope, and only after its checks.
-  if (scope.owner === component) {
-    scope.check(async () => (await readSuppliedInputs({ certPem })).problems.map(({ message }) => ({ path, message })));
-  }
-  return pulumi.unsecret(scope.after(certPem).apply((text) => bundleOf(readCertificates(text))));
+  if (scope.owner === component)
+    scope.gate.declare("pem", { path, isBundle: true, supplied: readSuppliedInputs({ certPem }) });
+  return pulumi.unsecret(scope.gate.after(certPem).apply((text) => bundleOf(readCertificates(text))));
 }

@@ -11,7 +11,7 @@ import { stepsLeft, type TrustKind } from "../../core/rotation/words";
 import type { MeshSettings } from "../scope/args";
 import type { Scope } from "../scope/scope";
 
-export interface Verdict {
+export interface Standing {
   readonly wanted: WantedTrust;
   readonly haveSigned: readonly string[];
   /** Undefined where there is no cluster to see. */
@@ -22,9 +22,9 @@ export async function progressOf(
   scope: Scope,
   kind: TrustKind,
   settings: MeshSettings,
-  verdict: Verdict,
+  standing: Standing,
 ): Promise<RotationProgress> {
-  const { wanted, haveSigned, seen } = verdict;
+  const { wanted, haveSigned, seen } = standing;
   if (!settings.rotation.automatic) {
     const outlook = outlookOf(wanted, haveSigned, new Date());
     const done = outlook.phase === "steady";
@@ -47,9 +47,9 @@ async function blockersOf(
   kind: TrustKind,
   next: WantedTrust,
   settings: MeshSettings,
-  seen: Verdict["seen"],
+  seen: Standing["seen"],
 ): Promise<readonly Blocker[]> {
-  if (!seen?.survey.cluster.isLive) return [{ kind: "unreadable", reason: "this update does not read it" }];
+  if (!seen) return [{ kind: "unreadable", reason: "this update does not read it" }];
   const { survey, plan } = seen;
   try {
     const { blockers } = await survey.plan(kind, next, liveAfter(plan, survey.now));

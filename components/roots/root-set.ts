@@ -1,28 +1,22 @@
 /** The inside of a `CertificateAuthorities`, for the components that issue under it. */
 import * as pulumi from "@pulumi/pulumi";
+import { RandomId } from "@pulumi/random";
 import { retiringIn, type RootSettings } from "../../core/args/defaults";
-import { nearsItsEnd } from "../../core/pki/lifetimes";
 import { readCertificates } from "../../core/pki/x509";
-import { type Problem, when } from "../../core/problems";
-import type { WantedTrust } from "../../core/rotation/step";
-import { endingAdvice } from "../../core/rotation/words";
+import { ESTABLISHED } from "../../core/rotation/recorded";
+import { partsOf } from "../../core/state";
 import { rfc3339 } from "../../core/time";
-import { recordSet } from "./record";
+import type { RootSetReading } from "../../guards/declarations";
+import { peek } from "../scope/inputs";
+import { keepRecord } from "../scope/record";
 import { type DeclaredRoot, declareRoot, type Site } from "./root";
 
 export interface RootSet {
   readonly roots: readonly DeclaredRoot[];
   readonly signer: DeclaredRoot;
   readonly bundlePem: pulumi.Output<string>;
-  /** For checks: it does not wait for the scope's gate. A component that makes the set reports its problems. */
-  readonly checked: Promise<WantedTrust & { problems: Problem[] }>;
-}
-
-// Kept off the component, where schema inference would take it for an output.
-const sets = new WeakMap<pulumi.Resource, RootSet>();
-
-export function rootSetOf(authorities: pulumi.Resource): RootSet {
-  return sets.get(authorities)!;
+  /** For the guards: it does not wait for their verdict. */
+  readonly reading: Promise<RootSetReading>;
 }
 
 export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<string>>): RootSet {
@@ -34,30 +28,30 @@ export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<s
     .map((name) => declareRoot(site, name, authorities[name]!));
   const signer = roots.find(({ name }) => name === signerName)!;
 
-  const checked = Promise.all(roots.map((root) => root.checked)).then((found) => {
-    const problems = found.flatMap((root) => {
-      const { name, certificate } = root;
-      const ending = root.problems.length === 0 && certificate && nearsItsEnd(certificate, new Date());
-      if (ending)
-        void pulumi.log.warn(
-          `${endingAdvice(name, certificate)} Rotate: add a new root, make it the signer, remove this one.`,
-          parent,
-        );
-      const listed = certificate && abandon.includes(certificate.fingerprint);
-      return [
-        ...root.problems,
-        ...when(listed, `authorities.${name}`, "is listed in abandon: remove it from one of the two"),
-      ];
-    });
-    return { roots: found, signer: found[roots.indexOf(signer)]!, abandon, problems };
-  });
-  if (scope.owner === parent) scope.check(async () => (await checked).problems);
-  if (scope.owner === parent || !scope.target.isCluster) recordSet(site, signer, checked, retiringIn(settings));
-
+  const reading = Promise.all(roots.map((root) => root.reading)).then((found) => ({
+    roots: found,
+    signer: found[roots.indexOf(signer)]!,
+    abandon,
+  }));
   const bundlePem = pulumi.all(roots.map(({ certPem }) => certPem)).apply((pems) => [...new Set(pems)].join("\n"));
-  const set = { roots, signer, bundlePem, checked };
-  sets.set(parent, set);
+  const set = { roots, signer, bundlePem, reading };
+  if (scope.owner === parent) scope.gate.declare("roots", { path: "", set: reading });
+  if (scope.owner === parent || scope.component.isExport) recordSet(site, set, retiringIn(settings));
   return set;
+}
+
+/** With no cluster to compare against, a set of roots is judged by what the state has of it. */
+function recordSet({ scope: { gate }, parent, prefix }: Site, { signer, reading }: RootSet, retiring: string[]): void {
+  const lineage = peek(parent.urn).then((urn) => partsOf(urn!).lineage);
+  gate.declare("rootRecord", { prefix, lineage, set: reading, retiring });
+  // Both resources wait for the guards, so that a refused update leaves no trace in them.
+  const dependsOn = gate.passed.then(() => []);
+  new RandomId(prefix + ESTABLISHED, { byteLength: 1 }, { parent, dependsOn, ignoreChanges: ["keepers"] });
+  const keepers = signer.certPem.apply(async (pem) => ({
+    signer: readCertificates(pem)[0].fingerprint,
+    roots: (await reading).roots.map(({ certificate }) => certificate?.fingerprint).join(),
+  }));
+  keepRecord(`${prefix}-record`, keepers, { parent, dependsOn });
 }
 
 export function expiryOf(certPem: pulumi.Output<string>): pulumi.Output<string> {

@@ -10,7 +10,7 @@ import { readPrivateKey, tryPem } from "../../core/pki/pem";
 import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { refuse } from "../../core/problems";
 import { isAwaited } from "./arrival";
-import type { Marks } from "./marks";
+import type { Scope } from "./scope";
 
 /** The settings of a component whose args are `Mesh`'s, or part of them. */
 export type MeshSettings = Settings<pulumi.Input<string>>;
@@ -35,14 +35,13 @@ export interface Parsed<S> {
   readonly grammar: Grammar<S>;
   /** Undefined if there is something to wait for, such as Outputs among the args. */
   readonly settings?: S;
+  readonly part?: Part<S>;
 }
 
-const handedDown = new WeakMap<object, Marks>();
-
-/** Marks settings that a component gives to one of its parts, which then takes them as they are. */
-export function handDown<T extends object>({ marks }: { marks: Marks }, settings: T): T {
-  handedDown.set(settings, marks);
-  return settings;
+/** What a component gives to one that it makes as its part, in place of args. */
+export interface Part<S = MeshSettings> {
+  readonly scope: Scope;
+  readonly settings: S;
 }
 
 /** Refuses what is wrong already, whatever the Outputs among the args will hold. */
@@ -64,25 +63,24 @@ export function parseArgs<Kind extends keyof Grammars>(
   kind: Kind,
   name: string,
   args: object = {},
+  part?: Part<SettingsOf<Kind>>,
 ): Parsed<SettingsOf<Kind>> & { inputs: pulumi.Inputs } {
   const { schema, settingsOf } = GRAMMARS[kind];
-  const { argsOf } = GRAMMARS[kind] as { argsOf?(settings: object): object };
-  const marks = handedDown.get(args);
+  const { argsOf = (settings) => settings } = GRAMMARS[kind] as { argsOf?(settings: object): object };
   const grammar = { schema, settingsOf: settingsOf as (args: never) => SettingsOf<Kind> };
-  const parsed = marks
-    ? { name, subject: `${kind} "${name}"`, args, grammar, settings: args as SettingsOf<Kind> }
-    : parse(kind, name, args, grammar);
-  const own = concealed(
-    schema,
-    Object.fromEntries(Object.entries((marks && argsOf?.(args)) ?? args).filter(([key]) => key in schema.shape)),
-  );
+  if (part) {
+    const own = Object.entries({ ...argsOf(part.settings), ...args }).filter(([key]) => key in schema.shape);
+    const inputs = part.scope.marks.onPart(withSecretPems(schema, Object.fromEntries(own)));
+    return { name, subject: part.scope.subject, args, grammar, part, inputs };
+  }
+  const parsed = parse(kind, name, args, grammar);
   // Under an automatic rotation, the cluster decides which roots and certificates there are.
-  const waits = !marks && (args as Partial<Settings>).rotation?.automatic;
-  return { ...parsed, settings: waits ? undefined : parsed.settings, inputs: marks ? marks.onPart(own) : own };
+  const waits = (args as Partial<Settings>).rotation?.automatic;
+  return { ...parsed, settings: waits ? undefined : parsed.settings, inputs: withSecretPems(schema, args) };
 }
 
 /** Every PEM field becomes a secret: a key may be given as a plain string, or in the wrong field. */
-export function concealed(schema: z.ZodType, args: object): pulumi.Inputs {
+export function withSecretPems(schema: z.ZodType, args: object): pulumi.Inputs {
   return rewritten(args, (value, path) =>
     isPemField(schema, path) && value !== undefined
       ? { value: pulumi.secret(value).apply((pem) => tidied(path.at(-1)!, pem)) }

@@ -12,8 +12,8 @@ export interface Arrival {
   readonly args: object;
   /** The values that arrived as secrets, by path. */
   readonly secrets: ReadonlyMap<string, unknown>;
-  /** Every Output by path, for the resources that they come from. */
-  readonly sources: Readonly<Record<string, unknown>>;
+  /** Every Output by path, for the reoutputs that they come from. */
+  readonly outputs: Readonly<Record<string, unknown>>;
 }
 
 export function isAwaited(schema: z.ZodType): (value: unknown, path: readonly string[]) => boolean {
@@ -22,7 +22,7 @@ export function isAwaited(schema: z.ZodType): (value: unknown, path: readonly st
 
 export async function arrivalOf(subject: string, args: object, schema: z.ZodType): Promise<Arrival> {
   const secrets = new Map<string, unknown>();
-  const sources: Record<string, unknown> = {};
+  const outputs: Record<string, unknown> = {};
 
   async function walk(value: unknown, path: readonly string[]): Promise<unknown> {
     if (!holds(value, isAwaited(schema), path)) return value;
@@ -37,11 +37,11 @@ export async function arrivalOf(subject: string, args: object, schema: z.ZodType
   }
 
   async function read(output: unknown, path: readonly string[]): Promise<unknown> {
-    sources[path.join(".")] = output;
+    outputs[path.join(".")] = output;
     const [known, isSecret] = await Promise.all([peek({ output }), pulumi.isSecret(pulumi.output(output))]);
     if (isSecret) secrets.set(path.join("."), known?.output);
     return known ? known.output : UNKNOWN;
   }
 
-  return { args: (await walk(args, [])) as object, secrets, sources };
+  return { args: (await walk(args, [])) as object, secrets, outputs };
 }

@@ -1,69 +1,121 @@
 import * as pulumi from "@pulumi/pulumi";
-import { ClusterError } from "../../cluster/cluster";
-import { InputError, type Problem, REPORT_REFUSAL, when } from "../../core/problems";
-import { onRealEngine } from "./provider";
-import { READ_FROM_STATE } from "./state";
+import { InputError, type Problem, when } from "../../core/problems";
+import type { Declarations, Kind } from "../../guards/declarations";
+import { type Evidence, Unseen } from "../../guards/guard";
+import { type Declared, outcomeOf } from "../../guards/verdict";
+import { refuseUpdate, stopInHook } from "../run/refusal";
+import type { Run } from "../run/run";
 
-type Check = () => Promise<readonly Problem[]>;
+/** The component that a gate belongs to. */
+export interface Gated {
+  readonly run: Run;
+  readonly owner: pulumi.Resource;
+  readonly name: string;
+  /** The component, as messages name it. */
+  readonly subject: string;
+  readonly evidence: Evidence;
+  readonly marks: { redacted(message: string): string };
+}
 
-/**
- * The checks that every change waits for. So bad input or an unsafe step changes nothing, also under `--skip-preview`.
- * They start when the gate is closed, and none can be added after that.
- */
+/** Every change waits for the guards' verdict. So an unsafe update changes nothing, also under `--skip-preview`. */
 export class Gate {
-  /** Rejects with every problem found. A check must never wait for it. */
+  /** Rejects with every problem found. Nothing that is declared may wait for it. */
   readonly passed: Promise<void>;
-  /** True once our own mocks have taken a refusal, for which `passed` then does not reject. */
+  readonly declarations: Declared[] = [];
+  /** True once a refusal has been set aside, since the run changes nothing anyway. `passed` then resolves. */
   isVoid = false;
-  private checks?: Check[] = [];
-  private readonly lastChecks: Check[] = [];
+  private isClosed = false;
+  private refusal?: Promise<void>;
+  private readonly unknown: string[] = [];
   private settle!: (verdict: Promise<void>) => void;
 
-  constructor(
-    private readonly subject: string,
-    private readonly redacted = (message: string): string => message,
-  ) {
+  constructor(private readonly of: Gated) {
     this.passed = new Promise((resolve) => (this.settle = resolve));
   }
 
-  /** One that `isLast` runs only once all the others have passed. */
-  add(check: Check, isLast = false): void {
-    if (!this.checks)
-      throw new Error(`A check came too late for ${this.subject}: add it before the constructor returns.`);
-    (isLast ? this.lastChecks : this.checks).push(check);
+  declare<K extends Kind>(kind: K, declared: Declarations[K]): void {
+    if (this.isClosed) throw new Error(`${this.of.subject} declared a ${kind} too late for its guards.`);
+    this.declarations.push([kind, declared] as unknown as Declared);
   }
 
-  close(): void {
-    const { checks = [] } = this;
-    this.checks = undefined;
-    this.settle(this.run(checks).then(() => (this.isVoid ? undefined : this.run(this.lastChecks))));
+  /** Runs the guards. `last` runs once they have passed, and may still refuse. */
+  close(last: () => Promise<readonly Problem[]>): void {
+    this.isClosed = true;
+    this.settle(this.judge(last));
   }
 
-  private async run(checks: readonly Check[]): Promise<void> {
-    let unreadable: ClusterError | undefined;
-    const found = await Promise.all(
-      checks.map((check) =>
-        check().catch((error: unknown) => {
-          if (error instanceof InputError) return error.problems;
-          if (!(error instanceof ClusterError)) throw error;
-          unreadable ??= error;
-          return [];
-        }),
-      ),
-    );
-    const problems = new Map(found.flat().map((problem) => [problem.path + problem.message, problem]));
-    const fix = `Check the kubeconfig, the context and your permissions. To renew a deployed mesh meanwhile, set ${READ_FROM_STATE}=1.`;
-    const message = `cannot be read, so no change is known to be safe: ${unreadable?.message}. ${fix}`;
-    const all = [...problems.values(), ...when(unreadable, "cluster", message)];
-    if (all.length > 0) await this.refuse(all.map(({ path, message }) => ({ path, message: this.redacted(message) })));
+  /** A value that resolves only once the guards have passed. */
+  after<T>(value: pulumi.Input<T>): pulumi.Output<T> {
+    const verdict = this.passed.then(() => (this.isVoid ? pulumi.unknown : true));
+    return pulumi.all([value, verdict]).apply(([passed]) => passed as T);
   }
 
-  /** In a unit test, a rejection would surface once for each Output that waits here, and no test could catch those. */
-  private async refuse(problems: readonly Problem[]): Promise<void> {
-    const { subject } = this;
-    const report = (): Promise<{ isTaken?: boolean } | undefined> =>
-      pulumi.runtime.invoke(REPORT_REFUSAL, { subject, problems }).catch(() => undefined);
-    this.isVoid = !onRealEngine() && (await report())?.isTaken === true;
-    if (!this.isVoid) throw new InputError(subject, problems);
+  /** For a problem that shows apart from the guards. Only the first refusal is shown. */
+  async refuse(problems: readonly Problem[]): Promise<void> {
+    if (problems.length === 0) return this.refusal;
+    const { run, owner, name } = this.of;
+    await (this.refusal ??= refuseUpdate(run, owner, name, this.errorOf(problems)));
+    this.isVoid = true;
   }
+
+  /** A hook that runs `find` when the engine is about to act on a resource, and stops the run if it finds a problem. */
+  hook(
+    find: (resource: pulumi.ResourceHookArgs) => Promise<readonly Problem[]>,
+    onDryRun = false,
+  ): pulumi.ResourceHook[] {
+    const { run } = this.of;
+    return run.hook(async (resource) => {
+      const problems = await find(resource)
+        .catch(problemsIn)
+        .catch((error: Error) => stopInHook(run, error));
+      if (problems.length > 0) await stopInHook(run, this.errorOf(problems));
+    }, onDryRun);
+  }
+
+  /** For a hook. A preview has warned already of what it cannot see. */
+  async judgeCreation(creation: Declarations["creation"]): Promise<Problem[]> {
+    return (await outcomeOf([["creation", creation]], this.of.evidence)).problems;
+  }
+
+  private async findProblems(): Promise<Problem[]> {
+    const { problems, warnings, undecided } = await outcomeOf(this.declarations, this.of.evidence);
+    for (const warning of warnings) this.warn(warning);
+    const { unknown } = this;
+    const lines = [
+      ...(unknown.length > 0 ? [`Not known yet: ${unknown.join("; ")}.`] : []),
+      ...(undecided.length > 0 ? ["This preview cannot decide the guards in brackets:"] : []),
+      ...undecided.map((line) => `  - ${line.replaceAll("\n", "\n    ")}`),
+    ];
+    if (lines.length > 0 && problems.length === 0)
+      this.warn([...lines, "The update checks all that depends on it, before any change."].join("\n"));
+    return problems;
+  }
+
+  /** Notes a value that this preview does not know, for the one warning about all that it cannot see. */
+  noteUnknown(what: string): void {
+    this.unknown.push(what);
+  }
+
+  warn(message: string): void {
+    void pulumi.log.warn(this.of.marks.redacted(message), this.of.owner);
+  }
+
+  private async judge(last: () => Promise<readonly Problem[]>): Promise<void> {
+    await this.refuse(await this.findProblems());
+    if (this.of.run.stoppedBy) throw this.of.run.stoppedBy;
+    if (!this.isVoid) await this.refuse(await last().catch(problemsIn));
+  }
+
+  private errorOf(problems: readonly Problem[]): InputError {
+    const redacted = problems.map(({ path, message }) => ({ path, message: this.of.marks.redacted(message) }));
+    return new InputError(this.of.subject, redacted);
+  }
+}
+
+/** What a refusal or a missing piece of evidence has to say. Any other error is thrown again. */
+export function problemsIn(error: unknown): readonly Problem[] {
+  if (error instanceof InputError) return error.problems;
+  const unseen = Unseen.from(error);
+  if (!unseen) throw error;
+  return when(true, unseen.path, unseen.message);
 }

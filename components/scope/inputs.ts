@@ -2,8 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Pair } from "../../core/args/defaults";
 import { readSupplied, type Supplied } from "../../core/pki/supplied";
-import { type Problem, refuse, when } from "../../core/problems";
-import { onRealEngine } from "./provider";
+import { onRealEngine } from "../run/engine";
+import type { Gate } from "./gate";
 
 /** An Input's value once it settles, or undefined if it is unknown in this preview. */
 export async function peek<T>(input: pulumi.Input<T> | undefined): Promise<pulumi.Unwrap<T> | undefined> {
@@ -30,20 +30,19 @@ export async function readSuppliedInputs(given: Pair<pulumi.Input<string>>): Pro
   return readSupplied({ certPem, privateKeyPem }, new Date());
 }
 
-const LEFT_OUT = "is new and needed, but --target or --exclude leaves it out. Run the update without that flag.";
+export const LEFT_OUT = "is new and needed, but --target or --exclude leaves it out. Run the update without that flag.";
 const NOT_MOCKED =
   "gets no value from these mocks. Use linkerdMocks() from @meshwright/linkerd/testing, which can wrap yours.";
 const whyAbsent = (): string => (onRealEngine() ? LEFT_OUT : NOT_MOCKED);
 
 /** A new resource's output is undefined in an update that `--target` keeps from creating the resource. */
-export async function leftOutProblems(name: string, output: pulumi.Output<unknown>): Promise<Problem[]> {
-  return when(await peek(output.apply((value) => value === undefined)), name, whyAbsent());
+export function faultIfAbsent(output: pulumi.Output<unknown>): Promise<string | undefined> {
+  return peek(output.apply((value) => (value === undefined ? whyAbsent() : undefined)));
 }
 
-/** The same as a refusal, for an output that the checks themselves wait for, or that comes after them. */
-export function created<T>(name: string, output: pulumi.Output<T | undefined>): pulumi.Output<T> {
-  return output.apply((value) => {
-    refuse("This update", when(value === undefined, name, whyAbsent()));
-    return value!;
-  });
+/** The same as a refusal, for an output that the guards themselves wait for, or that comes after them. */
+export function created<T>(gate: Gate, name: string, output: pulumi.Output<T | undefined>): pulumi.Output<T> {
+  const refused = (): Promise<unknown> =>
+    gate.refuse([{ path: name, message: whyAbsent() }]).then(() => pulumi.unknown);
+  return output.apply((value) => value ?? refused()) as pulumi.Output<T>;
 }

@@ -1,15 +1,14 @@
-/** Components work with plain settings. This puts back, on what they make, what was unknown or secret in the args. */
+/** Components work with plain settings. Marks put back, on what they make, what was unknown or secret in the args. */
 import * as pulumi from "@pulumi/pulumi";
+import type { ArgPath } from "../../core/args/paths";
+import { Secrets } from "../../core/args/secrets";
 import { PLACEHOLDER } from "../../core/args/stand-ins";
 import { holds, rewritten } from "../../core/args/structure";
 import { isRecord } from "../../core/kubernetes/manifest";
-import { quote } from "../../core/problems";
 
-/** Args are named here without their group, as the parts have them. */
 const GROUP = /^(controlPlane|webhooks|trustAnchors|webhookAuthorities|exemption)\./;
-/** These go into the names of resources, which Pulumi cannot keep secret. */
+/** These args go into the names of resources, which Pulumi cannot keep secret. */
 const PUBLIC = /^((extensions\.\w+\.)?namespace|linkerdNamespace|namePrefix|nameSuffix)$/;
-const IDENTITY = /^(apiVersion|kind|metadata\.(name|namespace))$/;
 
 function touches(paths: readonly string[], args: readonly string[]): boolean {
   const within = (inner: string, outer: string): boolean => `${inner}.`.startsWith(`${outer}.`);
@@ -19,7 +18,7 @@ function touches(paths: readonly string[], args: readonly string[]): boolean {
 export class Marks {
   private readonly unknown: readonly string[];
   private readonly secret: readonly string[];
-  private readonly secretTexts = new Set<string>();
+  private readonly secrets: Secrets;
 
   /** `isFirst` says that no earlier update has given the unknown args a value to stand in. */
   constructor(
@@ -30,9 +29,7 @@ export class Marks {
     const kept = [...secrets].filter(([path]) => !PUBLIC.test(path));
     this.unknown = unknown.map((path) => path.replace(GROUP, ""));
     this.secret = kept.map(([path]) => path.replace(GROUP, ""));
-    for (const [, secret] of kept) {
-      rewritten(secret, (part) => void (typeof part === "string" && part !== "" && this.secretTexts.add(part)));
-    }
+    this.secrets = new Secrets(kept);
   }
 
   get hasSecrets(): boolean {
@@ -40,68 +37,63 @@ export class Marks {
   }
 
   /** Whether any of these args, or a part of one, is unknown. */
-  awaits(...args: string[]): boolean {
+  isUnknown(...args: ArgPath[]): boolean {
     return touches(this.unknown, args);
   }
 
-  /** The same, where only a default or a placeholder stands in. */
-  lacks(...args: string[]): boolean {
-    return this.isFirst && this.awaits(...args);
+  /** The same, where the last update has no value to stand in. */
+  hasNoStandIn(...args: ArgPath[]): boolean {
+    return this.isFirst && this.isUnknown(...args);
   }
 
-  conceals(...args: string[]): boolean {
+  isSecret(...args: ArgPath[]): boolean {
     return touches(this.secret, args);
   }
 
   /** A resource's input that follows from `args`. It stays a plain value where it can, for transforms to read. */
-  from<T>(args: string[], value: T): pulumi.Input<T> {
-    if (this.awaits(...args)) return pulumi.runtime.unknownValue as T;
-    return this.conceals(...args) ? (pulumi.secret(value) as pulumi.Output<T>) : value;
+  from<T>(args: readonly ArgPath[], value: T): pulumi.Input<T> {
+    return this.isUnknown(...args) ? (pulumi.runtime.unknownValue as T) : this.secretIf(args, value);
   }
 
   /** The same for an input whose change replaces its resource: the last update's value is kept. */
-  steadyFrom<T>(args: string[], value: pulumi.Input<T>): pulumi.Input<T> {
-    if (this.lacks(...args)) return pulumi.output(pulumi.unknown) as pulumi.Output<never>;
-    return this.conceals(...args) ? (pulumi.secret(value) as pulumi.Output<T>) : value;
+  steadyFrom<T>(args: readonly ArgPath[], value: pulumi.Input<T>): pulumi.Input<T> {
+    return this.hasNoStandIn(...args)
+      ? (pulumi.output(pulumi.unknown) as pulumi.Output<never>)
+      : this.secretIf(args, value);
   }
 
   /** A component's output that follows from `args`. */
-  output<T>(args: string[], value: pulumi.Input<T>): pulumi.Output<T> {
-    const output = pulumi.output(this.awaits(...args) ? pulumi.unknown : value) as pulumi.Output<T>;
-    return this.conceals(...args) ? (pulumi.secret(output) as pulumi.Output<T>) : output;
+  output<T>(args: readonly ArgPath[], value: pulumi.Input<T>): pulumi.Output<T> {
+    return pulumi.output(this.secretIf(args, this.isUnknown(...args) ? pulumi.unknown : value)) as pulumi.Output<T>;
   }
 
-  /** An object whose text is unknown where it holds a placeholder, and secret where it holds a secret. */
-  veiled<T>(object: T): T {
-    if (this.unknown.length + this.secretTexts.size === 0) return object;
+  secretIf<T>(args: readonly ArgPath[], value: pulumi.Input<T>): pulumi.Input<T> {
+    return this.isSecret(...args) ? (pulumi.secret(value) as pulumi.Output<T>) : value;
+  }
+
+  /** An object whose parts are unknown where they hold a placeholder, and secret where they come from a secret. */
+  applyTo<T>(object: T): T {
+    if (this.unknown.length + this.secret.length === 0) return object;
     return rewritten(object, (value, path) => {
       const isMadeUp =
         typeof value === "string" ? value.includes(PLACEHOLDER) : isRecord(value) && Object.hasOwn(value, PLACEHOLDER);
       if (isMadeUp && this.unknown.length > 0) return { value: pulumi.runtime.unknownValue };
-      return this.isSecretText(value, path) ? { value: pulumi.secret(value) } : undefined;
+      return this.secrets.has(value, path) ? { value: pulumi.secret(value) } : undefined;
     }) as T;
   }
 
   holdsSecret(object: object): boolean {
-    return this.secretTexts.size > 0 && holds(object, (value, path) => this.isSecretText(value, path));
+    return this.hasSecrets && holds(object, (value, path) => this.secrets.has(value, path));
   }
 
-  /** The args that a part records. It has them under other paths, so each one that may be affected is marked whole. */
+  /** The inputs of a part. It has the args under other paths, so each one that may be affected is marked whole. */
   onPart(args: pulumi.Inputs): pulumi.Inputs {
     const under = (key: string): string[] => (GROUP.test(`${key}.`) ? Object.keys(args[key]) : [key]);
-    const marked = Object.entries(args).map(([key, value]) => [key, this.from(under(key), value)]);
-    return this.veiled(Object.fromEntries(marked));
+    const marked = Object.entries(args).map(([key, value]) => [key, this.from(under(key) as ArgPath[], value)]);
+    return this.applyTo(Object.fromEntries(marked));
   }
 
   redacted(message: string): string {
-    const quoted = [...this.secretTexts].flatMap((text) => [JSON.stringify(text), quote(text)]);
-    return quoted.reduce((text, secret) => text.replaceAll(secret, "[secret]"), message);
-  }
-
-  private isSecretText(value: unknown, path: readonly string[]): boolean {
-    if (typeof value !== "string" || IDENTITY.test(path.join("."))) return false;
-    if (this.secretTexts.has(value)) return true;
-    for (const text of this.secretTexts) if (value.includes(text)) return true;
-    return false;
+    return this.secrets.redacted(message);
   }
 }

@@ -1,156 +1,101 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import type { Cluster } from "../../cluster/cluster";
-import type { Problem } from "../../core/problems";
-import { refusingCreation, secondCreation } from "../guards/replacement";
-import { ClusterTarget } from "../targets/cluster/index";
-import { collectionFor, FilesTarget } from "../targets/files/index";
+import type { Survey } from "../../cluster/survey";
+import type { History } from "../../core/state";
+import type { Declarations, Kind } from "../../guards/declarations";
+import { type Evidence, ifSeen, Unseen } from "../../guards/guard";
+import type { Declared } from "../../guards/verdict";
+import { forEngine } from "../run/engine";
+import { Run } from "../run/run";
 import type { Target } from "../targets/target";
-import type { Parsed } from "./args";
-import { Gate } from "./gate";
+import type { Applied } from "./applied";
+import { Gate, problemsIn } from "./gate";
 import { peek } from "./inputs";
 import { Marks } from "./marks";
-import { type History, historyOf } from "./state";
+import { kubernetesProviderOf, Sources } from "./sources";
+import { makeWrites, type Write } from "./writes";
 
-const underConstruction = new WeakMap<pulumi.Resource, Scope>();
-/** The names of the components that make their children after their constructors. */
-export const lateOwners = new Set<string>();
-
-/** What a component shares with the components that it makes: one target for their objects, and one gate of checks. */
+/** What an outermost component shares with its parts. */
 export class Scope {
-  readonly target: Target;
-  /** What namespaced objects wait for. */
-  namespace: pulumi.Resource[] = [];
-  /** Whether the owner has `retainOnDelete`, which hands its objects over. */
-  readonly retains: boolean;
-  /** Whether this is a preview, and the owner depends on resources that it may not have created yet. */
-  readonly awaitsDependencies: boolean;
+  readonly run = Run.current();
+  readonly name: string;
+  readonly gate = new Gate(this);
+  readonly evidence: Evidence;
+  /** For wiring. It is empty under mocks, and in a preview that cannot read the state. Such an update is refused. */
   readonly history: Promise<History>;
-  /** Whether the children are made after the constructor, when the Outputs among the args have arrived. */
-  readonly isLate: boolean;
+  readonly sources: Sources;
+  target!: Target;
   marks = new Marks();
   /** The Outputs among the args, by path. */
-  sources: Readonly<Record<string, unknown>> = {};
-  /** The resources behind those, which every object depends on. */
-  upstream: pulumi.Input<pulumi.Resource[]> = [];
-  readonly name: string;
-  readonly subject: string;
-  private readonly unknowns: string[] = [];
-  private readonly gate: Gate;
-  private installation?: RandomId;
-  private keeping?: pulumi.ResourceHookBinding;
+  outputArgs: Readonly<Record<string, unknown>> = {};
+  /** What namespaced objects wait for. */
+  namespace: pulumi.Resource[] = [];
+  readonly writes: Write[] = [];
+  readonly applied: (() => Promise<Applied>)[] = [];
+  survey?: Promise<Survey>;
+  private ownerRecord?: RandomId;
+  private guarding?: pulumi.ResourceHook[];
 
-  private constructor(
+  constructor(
     readonly owner: pulumi.Resource,
-    { name, subject, settings }: Parsed<unknown>,
-    opts: pulumi.ResourceOptions,
+    readonly subject: string,
+    readonly component: Declarations["component"],
   ) {
-    this.name = name;
-    this.subject = subject;
-    this.isLate = !settings;
-    if (this.isLate) lateOwners.add(name);
-    this.retains = opts.retainOnDelete === true;
-    // From another language, no dependencies arrive as an empty list.
-    this.awaitsDependencies = pulumi.runtime.isDryRun() && [opts.dependsOn ?? []].flat().length > 0;
-    this.history = historyOf(owner).catch((error: Error) => {
-      this.warn(`The stack's state cannot be read (${error.message}), so renames and removals are not checked.`);
-      return { all: [], own: [], isUnread: true };
+    const { run, gate } = this;
+    const sources = (this.sources = new Sources(run, owner, component.isExport));
+    const own = { provider: kubernetesProviderOf(owner), declarations: gate.declarations };
+    this.name = component.name;
+    run.members.push(own);
+    gate.declare("component", component);
+    this.evidence = {
+      component,
+      now: new Date(),
+      isPreview: pulumi.runtime.isDryRun(),
+      isUnknown: (arg) => this.marks.isUnknown(arg),
+      declared: (kind) => ofKind(own.declarations, kind),
+      declaredByOthers: (kind) =>
+        // Under mocks, one run may hold the programs of many tests.
+        (run.surroundings ? run.members.filter((member) => member !== own) : []).flatMap(({ provider, declarations }) =>
+          ofKind(declarations, kind).map((one) => ({ ...one, hasSameProvider: provider === own.provider })),
+        ),
+      state: () => sources.state(),
+      cluster: () => sources.cluster(),
+      provider: () => sources.provider(),
+      ownerId: () => peek(this.ownerRecord?.hex),
+    };
+    this.history = sources.state().catch(async (error: unknown) => {
+      const goesOn = error instanceof Unseen && (error.exception || this.evidence.isPreview);
+      if (!goesOn) await gate.refuse(problemsIn(error));
+      return { all: [], own: [] };
     });
-    this.gate = new Gate(subject, (message) => this.marks.redacted(message));
-    const collection = collectionFor(owner);
-    this.target = collection ? new FilesTarget(this, collection) : new ClusterTarget(this);
   }
 
-  /** The scope of the parent that is making this component, or else a new one. */
-  static of(component: pulumi.Resource, parsed: Parsed<unknown>, opts: pulumi.ResourceOptions): Scope {
-    return (opts.parent && underConstruction.get(opts.parent)) ?? new Scope(component, parsed, opts);
+  /** For wiring. Undefined where the guards have no cluster either. */
+  cluster(): Promise<Cluster | undefined> {
+    return ifSeen(this.sources.cluster());
   }
 
-  /** The gate closes after the owner's `declare`. A component that names this one as its parent later gets a scope of its own. */
-  within<T>(component: pulumi.Resource, declare: () => T): T {
-    underConstruction.set(component, this);
-    const made = declare();
-    underConstruction.delete(component);
-    if (component === this.owner) {
-      this.target.seal();
-      this.gate.close();
-      void this.passed.then(() => this.reportUnknowns());
-    }
-    return made;
+  /** Nothing can be declared after this. */
+  close(): void {
+    this.gate.close(() => makeWrites(this));
   }
 
-  /** Closes the gate on a fault that kept the children from being made. */
-  abort(error: unknown): Promise<void> {
-    underConstruction.delete(this.owner);
-    this.check(() => Promise.reject(error));
-    this.gate.close();
-    return this.passed;
-  }
-
-  get passed(): Promise<void> {
-    return this.gate.passed;
-  }
-
-  /** What it finds does not count while any arg in `reads` is unknown: the update will judge the real value. */
-  check(find: () => Promise<readonly Problem[]>, reads: string[] = []): void {
-    this.gate.add(() => find().then((problems) => (this.marks.awaits(...reads) ? [] : problems)));
-  }
-
-  /** A check that leaves a trace. It runs only once all the others have passed, and never in a preview. */
-  checkLast(find: () => Promise<readonly Problem[]>): void {
-    if (!pulumi.runtime.isDryRun()) this.gate.add(find, true);
-  }
-
-  /** A check that reads the cluster. It is left out where the target gives none. */
-  checkCluster(find: (cluster: Cluster) => Promise<readonly Problem[]>, reads: string[] = []): void {
-    this.check(async () => {
-      const cluster = await this.target.cluster();
-      return cluster ? find(cluster) : [];
-    }, reads);
-  }
-
-  /** A value that resolves only once the checks have passed. */
-  after<T>(value: pulumi.Input<T>): pulumi.Output<T> {
-    const verdict = this.passed.then(() => (this.gate.isVoid ? pulumi.unknown : true));
-    return pulumi.all([value, verdict]).apply(([passed]) => passed as T);
-  }
-
-  /** What the state has of the child of this name. */
-  async recorded(name: string): Promise<Record<string, unknown> | undefined> {
-    return (await this.history).own.find(({ suffix }) => this.name + suffix === name)?.outputs;
-  }
-
-  /** Notes something that this preview does not know, for the one warning about all such things. */
-  unchecked(what: string): void {
-    this.unknowns.push(what);
-  }
-
-  private reportUnknowns(): void {
-    if (this.unknowns.length === 0) return;
-    this.warn(
-      `Not known yet: ${this.unknowns.join("; ")}. The update checks all that depends on it, before any change.`,
-    );
-  }
-
-  warn(message: string): void {
-    void pulumi.log.warn(this.marks.redacted(message), this.owner);
-  }
-
-  /** The options of a resource that must last as long as its name does. It waits until the state has been read. */
+  /** The options of a resource that must last as long as its name does. */
   irreplaceable(parent: pulumi.Resource): pulumi.CustomResourceOptions {
-    this.keeping ??= refusingCreation(this, (resource) => secondCreation(this, resource));
+    this.guarding ??= this.gate.hook(({ name, type }) => this.gate.judgeCreation({ name, type }), true);
+    // The resource waits for the state to be read, so that the state cannot show it as made already.
     const dependsOn = this.history.then((): pulumi.Resource[] => []);
-    return { parent, hooks: this.keeping, dependsOn };
+    return forEngine({ parent, dependsOn, hooks: { beforeCreate: this.guarding } });
   }
 
-  /** The mark of this stack's objects. */
+  /** What tells the component's objects from those of any other. */
   ownerId(): pulumi.Output<string> {
-    this.installation ??= new RandomId(`${this.name}-owner`, { byteLength: 8 }, this.irreplaceable(this.owner));
-    return this.installation.hex;
+    this.ownerRecord ??= new RandomId(`${this.name}-owner`, { byteLength: 8 }, this.irreplaceable(this.owner));
+    return this.ownerRecord.hex;
   }
+}
 
-  /** The mark's value. Undefined in the preview of a first update, and for a component that marks nothing. */
-  mark(): Promise<string | undefined> {
-    return peek(this.installation?.hex);
-  }
+function ofKind<K extends Kind>(declarations: readonly Declared[], kind: K): Declarations[K][] {
+  return declarations.filter(([one]) => one === kind).map(([, declared]) => declared as Declarations[K]);
 }

@@ -34,8 +34,11 @@ export function encodedData({ kind, data = {} }: DataObject): Record<string, pul
   return Object.fromEntries(Object.entries(data).map(([key, text]) => [key, pulumi.output(text).apply(toBase64)]));
 }
 
+/** Makes a resource change when it turns secret. Pulumi's engine can crash on making an unchanged resource's outputs secret. */
+export const HAS_SECRETS = { "linkerd.meshwright.io/has-secrets": "true" };
+
 /** An object of which everything but the type and the metadata is secret. */
-export function concealed({ apiVersion, kind, metadata, ...rest }: ObjectSpec): ObjectSpec {
+export function withSecretBody({ apiVersion, kind, metadata, ...rest }: ObjectSpec): ObjectSpec {
   const fields = Object.entries(rest).map(([key, value]) => [key, pulumi.secret(value)]);
-  return { apiVersion, kind, metadata, ...Object.fromEntries(fields) };
+  return annotated({ apiVersion, kind, metadata, ...Object.fromEntries(fields) }, HAS_SECRETS);
 }

@@ -1,12 +1,11 @@
 /** Where a component's objects go: into a cluster, or into files for Git. Components never ask which. */
 import * as pulumi from "@pulumi/pulumi";
-import type { Cluster } from "../../cluster/cluster";
-import type { Settings } from "../../core/args/defaults";
 import type { Stage } from "../../core/export/layout";
 import type { Manifest, ObjectRef } from "../../core/kubernetes/manifest";
 import type { ChartSource } from "../../core/linkerd/chart-source";
 import type { Bundles, Values } from "../../core/linkerd/chart-values";
 import type { ExtensionId } from "../../core/linkerd/extensions";
+import type { Declarations } from "../../guards/declarations";
 import type { ChartArgPaths } from "../charts/wiring";
 import type { DataObject, ObjectSpec } from "./objects";
 
@@ -18,6 +17,8 @@ export interface Placement extends pulumi.CustomResourceOptions {
   readonly adopt?: boolean;
   /** For a patch: takes its fields from whoever has set them otherwise. */
   readonly force?: boolean;
+  /** The fields that the component's outputs describe. */
+  readonly shows?: Record<string, unknown>;
   /** Its folder in an export, where its kind does not tell. */
   readonly stage?: Stage;
 }
@@ -27,12 +28,11 @@ export type Adjust = (live: Manifest) => Adjustment | undefined | Promise<Adjust
 type Adjustment = { readonly annotations?: Record<string, string>; readonly opts?: pulumi.CustomResourceOptions };
 
 /** Linkerd's two charts, and what to render them with. */
-export interface Charts {
+export type Charts = Declarations["charts"] & {
   readonly crds: ChartSource;
   readonly controlPlane: ChartSource;
-  readonly settings: Settings;
   readonly bundles: Record<keyof Bundles, pulumi.Output<string>>;
-}
+};
 
 /** An extension's chart, and what to render it with. */
 export interface ExtensionChart {
@@ -47,30 +47,20 @@ export interface ExtensionChart {
 
 /** Each method that declares an object returns what to depend on. Nothing is delivered until the checks have passed. */
 export interface Target {
-  /** Whether updates are checked against a cluster. */
-  readonly isCluster: boolean;
-  /** Undefined for files, under mocks, and in a preview that comes before its cluster. */
-  cluster(): Promise<Cluster | undefined>;
   /** An object that the stack owns. */
   own(object: ObjectSpec, at: Placement, adjust?: Adjust): pulumi.Resource[];
-  /** One whose data changes in place. Its annotations are a record for later checks of the cluster. */
+  /** One whose data changes in place. Its annotations are for later updates to read. */
   ownData(object: DataObject, at: Placement): pulumi.Resource[];
   /** Linkerd's namespace. One that existed before is never deleted. */
   ownNamespace(object: ObjectSpec, at: Placement): pulumi.Resource[];
-  /** Whether the stack made this live namespace, and so would delete it. */
-  madeNamespace(live: Manifest): Promise<boolean>;
   /** Some fields of an object that the stack may not own. */
   patch(fields: ObjectSpec, at: Placement): pulumi.Resource[];
-  /** Puts a record for later checks on an object that another controller fills. */
-  record(object: ObjectRef, annotations: Record<string, pulumi.Input<string>>, at: Placement): void;
-  /** Refuses a provider under which patches would not work. */
-  requirePatches(): void;
+  /** Leaves annotations for later updates on an object that another controller fills. */
+  annotate(object: ObjectRef, annotations: Record<string, pulumi.Input<string>>, at: Placement): void;
   installCharts(charts: Charts, at: Placement): void;
   installExtension(chart: ExtensionChart, at: Placement): void;
   /** An overlay's objects. The result is those that are delivered, once the checks have passed. */
   deliver(objects: readonly Manifest[], settings: Delivery, at: Placement): Promise<Manifest[]>;
-  /** Everything has been declared, so what is missing from the last update can be judged. */
-  seal(): void;
 }
 
 export type Delivery = Partial<Record<"skipIfNotServed" | "clusterScopedKinds", readonly string[]>>;

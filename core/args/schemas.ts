@@ -148,9 +148,10 @@ function partOfMesh<S extends z.ZodObject>(
   shape: S,
   rules: (settings: Settings) => Problem[],
   arrange = (args: z.infer<S>): Given => args,
+  argsOf?: (settings: Settings) => object,
 ): Grammar<Settings> {
   const settingsOf = (args: z.infer<S>): Settings => withDefaults(arrange(args));
-  return { schema: withRules(shape, (args) => rules(settingsOf(args))), settingsOf };
+  return { schema: withRules(shape, (args) => rules(settingsOf(args))), settingsOf, argsOf };
 }
 
 /** For an extension's component, where `namespace` and the chart's settings are the extension's. */
@@ -230,6 +231,7 @@ export const GRAMMARS = {
       .extend({ ...fields.webhookFields, caBundlePem: fields.certificatesPem }),
     ({ version, webhooks }) => absentWebhookProblems(version, webhooks),
     (args) => ({ ...args, webhooks: args }),
+    (settings) => ({ ...settings, ...settings.webhooks }),
   ),
   NamespaceExemption: {
     schema: z.strictObject({ namespace: naming(fields.dnsLabel).optional(), ...fields.exemptionFields }),
@@ -246,6 +248,7 @@ export const GRAMMARS = {
     }),
     (settings) => chartProblems(settings, ""),
     (args) => ({ ...args, controlPlane: args }),
+    (settings) => ({ ...settings, ...settings.controlPlane }),
   ),
   Cni: extensionAlone("cni", loneExtension),
   Multicluster: extensionAlone("multicluster", meshedExtension),

@@ -53,3 +53,9 @@ export function fromBase64(encoded: string): string {
 export function coreRef(kind: "Secret" | "ConfigMap" | "Namespace", name: string, namespace?: string): ObjectRef {
   return { apiVersion: "v1", kind, metadata: { name, ...(namespace !== undefined && { namespace }) } };
 }
+
+/** Whether `whole` has every field of `part`, at any depth. */
+export function contains(whole: unknown, part: unknown): boolean {
+  if (typeof part !== "object" || part === null) return part === undefined || whole === part;
+  return Object.entries(part).every(([key, value]) => contains((whole as Record<string, unknown>)?.[key], value));
+}

@@ -1,7 +1,7 @@
 /** Telling our live objects from other people's. */
 import type { Manifest } from "./manifest";
 
-/** On our Namespace, Secrets and ConfigMap: a random ID that only the owning stack's state has. */
+/** The owner ID, on each object that a component makes: a random value that only the owning stack's state has. */
 export const OWNER_ANNOTATION = "linkerd.meshwright.io/owner";
 /** On a namespace that existed before the stack did. */
 export const ADOPTED_ANNOTATION = "linkerd.meshwright.io/adopted";
@@ -20,6 +20,15 @@ export interface ManagedFields {
 
 export function managersOf(object: Manifest): ManagedFields[] {
   return (object.metadata.managedFields as ManagedFields[] | undefined) ?? [];
+}
+
+export function isOwnedBy({ metadata }: Manifest, ownerId: string | undefined): boolean {
+  return ownerId !== undefined && metadata.annotations?.[OWNER_ANNOTATION] === ownerId;
+}
+
+/** Whether the owner created this namespace, and so would delete it. */
+export function isMadeBy(namespace: Manifest, ownerId: string | undefined): boolean {
+  return isOwnedBy(namespace, ownerId) && !namespace.metadata.annotations?.[ADOPTED_ANNOTATION];
 }
 
 export function isRetained({ metadata }: Manifest): boolean {

@@ -55,9 +55,9 @@ const DEFAULTED = new Set(
   internalTrafficPolicy concurrencyPolicy failedJobsHistoryLimit successfulJobsHistoryLimit suspend`.split(/\s+/),
 );
 
-/** The paths in the spec that this manager holds and `wanted` lacks. */
-export function leftovers({ fieldsV1 }: ManagedFields, live: Manifest, wanted: object): string[] {
-  return missing(child(fieldsV1, "f:spec"), live.spec, child(wanted, "spec"), "spec");
+/** The paths in the spec that this manager holds, that `source` has and that `wanted` lacks. */
+export function leftovers({ fieldsV1 }: ManagedFields, source: object, wanted: object): string[] {
+  return missing(child(fieldsV1, "f:spec"), child(source, "spec"), child(wanted, "spec"), "spec");
 }
 
 function missing(held: unknown, live: unknown, wanted: unknown, path: string): string[] {

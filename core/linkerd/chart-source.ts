@@ -27,6 +27,19 @@ export interface ChartSource {
   readonly repositoryOpts?: { repo: string };
 }
 
+/** The args that say where the control plane's charts are. */
+export const SOURCE_ARGS = ["charts", "chartName", "crdsChartName", "chartVersion", "crdsChartVersion"] as const;
+
+/** Which release a chart belongs to, as closely as that can be told without fetching it. */
+export interface ChartRelease {
+  /** The release that `linkerd-config` will name. */
+  readonly wanted: LinkerdVersion;
+  /** False where `wanted` tells only the chart's milestone, and not its build. */
+  readonly isExact: boolean;
+  /** What the chart itself says, whatever its values are set to. */
+  readonly shipped?: LinkerdVersion;
+}
+
 export function isFolder(charts: string | undefined): charts is string {
   return charts !== undefined && !/^(https?|oci):\/\//.test(charts);
 }

@@ -98,7 +98,11 @@ const SHARED_DEFAULTS: Readonly<Record<string, unknown>> = {
 };
 
 /** Where one of an extension's args stands. */
-export function argOf(settings: Pick<ExtensionInput, "alone">, id: ExtensionId, field: string): string {
+export function argOf<Field extends string>(
+  settings: Pick<ExtensionInput, "alone">,
+  id: ExtensionId,
+  field: Field,
+): Field | `extensions.${string}` {
   return settings.alone ? field : `extensions.${id}.${field}`;
 }
 

@@ -64,3 +64,8 @@ export function proxyNames(namespace: string, trustDomain: string): string[] {
 export function rootName(namespace: string, trustDomain: string): string {
   return `root.${namespace}.${trustDomain}`;
 }
+
+/** The args that go into certificates' names. */
+export const NAMING_ARGS = ["namespace", "trustDomain", "commonName"] as const;
+/** The args by which a certificate from elsewhere is judged. */
+export const JUDGED_BY = ["namespace", "trustDomain", "linkerdVersion"] as const;

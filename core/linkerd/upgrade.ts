@@ -1,8 +1,9 @@
 /** Which changes of release Linkerd supports, and what each release needs of the cluster. */
-import { count, type Problem, when } from "../problems";
+import { count, type Problem, quote, when } from "../problems";
 import type { Proxy } from "../rotation/proxies";
 import { restartCommands } from "../rotation/words";
-import { compareNumbers, compareVersions, type LinkerdVersion, parseVersion } from "./version";
+import type { ChartRelease } from "./chart-source";
+import { compareNumbers, compareVersions, isPastKnown, type LinkerdVersion, parseVersion } from "./version";
 
 export type VersionJump = Readonly<Record<"from" | "to", string>>;
 
@@ -22,20 +23,22 @@ const SUPPORTED: Readonly<Record<number, { Kubernetes: Range; "the Gateway API"?
 /** Versions as the cluster gives them. The Gateway API's is left out where the chart brings its own. */
 export type Platform = Partial<Record<keyof (typeof SUPPORTED)[number], string>>;
 
-export interface Change {
-  /** Undefined for a first install. */
+export interface Change extends ChartRelease {
+  /** What the running Linkerd calls itself. Undefined for a first install. */
+  readonly tag?: string;
+  /** Undefined for a first install, and for a tag that names no release. */
   readonly running?: LinkerdVersion;
-  readonly wanted: LinkerdVersion;
-  /** False where `wanted` tells only the chart's milestone, and not its build. */
-  readonly isExact: boolean;
   readonly allowed?: VersionJump;
 }
 
+/** Linkerd has had a milestone about this often. */
+const MONTHS_PER_MILESTONE = 6;
+
 const milestone = (minor: number): string => `2.${minor}`;
 
-function isAllowed({ running, wanted, allowed }: Change): boolean {
+function isAllowed({ tag, running, wanted, allowed }: Change): boolean {
   const names = (version?: LinkerdVersion): string[] => (version ? [version.text, milestone(version.minor)] : []);
-  return allowed !== undefined && names(running).includes(allowed.from) && names(wanted).includes(allowed.to);
+  return allowed !== undefined && [tag, ...names(running)].includes(allowed.from) && names(wanted).includes(allowed.to);
 }
 
 /** Whether judging the change takes a look at the pods. */
@@ -47,7 +50,7 @@ export function judgeChange(
   change: Change,
   platform: Platform,
   proxies: readonly Proxy[],
-): { problems: Problem[]; warnings: string[] } {
+): { problems: Problem[]; warnings: string[]; doubt?: string } {
   const { running, wanted } = change;
   const outside = Object.entries(SUPPORTED[wanted.minor] ?? {}).flatMap(([part, [oldest, newest]]) => {
     const actual = /\d+(\.\d+)+/.exec(platform[part as keyof Platform] ?? "")?.[0];
@@ -63,11 +66,28 @@ export function judgeChange(
     running && !isAllowed(change)
       ? [stepFault(change, running, proxies), ...blocking.map(({ fault, fix }) => `${fault} ${fix}`)]
       : [];
-  const override = `To go ahead regardless, set allowJump to { from: "${running?.text}", to: "${wanted.text}" }.`;
+  const override = `To go ahead regardless, set allowJump to { from: ${JSON.stringify(running?.text ?? change.tag)}, to: "${wanted.text}" }.`;
+  const doubt = isAllowed(change) ? undefined : doubtOf(change, proxies);
   return {
+    doubt: doubt && `${doubt}, so the change to ${wanted.text} cannot be checked.\n${override}`,
     problems: faults.flatMap((fault) => when(fault, "linkerdVersion", `${fault}\n${override}`)),
     warnings: outside.filter((one) => !blocking.includes(one)).map(({ fault }) => fault),
   };
+}
+
+/** Why it cannot be told how many milestones the change crosses. */
+function doubtOf({ tag, running, wanted }: Change, proxies: readonly Proxy[]): string | undefined {
+  if (!running) return tag && `the running Linkerd calls itself ${quote(tag)}, which names no known release`;
+  const month = ({ edge = "0.0" }: LinkerdVersion): number =>
+    Number(edge.split(".")[0]) * 12 + Number(edge.split(".")[1]);
+  const months = month(wanted) - month(running);
+  if (isPastKnown(wanted) && (running.minor < wanted.minor || months > MONTHS_PER_MILESTONE))
+    return `the cluster runs ${running.text}, and this package does not know which milestones follow ${milestone(wanted.minor)}`;
+  const custom = proxies.find(({ version }) => version && !parseVersion(version));
+  return (
+    custom &&
+    `a pod of ${custom.workload.namespace}/${custom.workload.name} has the proxy ${quote(custom.version)}, which names no known release`
+  );
 }
 
 function stepFault(

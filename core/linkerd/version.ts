@@ -17,6 +17,8 @@ export interface Since {
 export const DEFAULT_VERSION = "2.20";
 const OLDEST_MINOR = 8;
 const NEWEST_MINOR = 20;
+/** The newest edge build that is known to come before the next milestone. */
+const NEWEST_EDGE = "26.8.3";
 const LAST_STABLE_MINOR = 14;
 
 /** The edge build that each milestone was cut from. */
@@ -40,14 +42,16 @@ export const VERSION_ADVICE =
   `use a milestone from "2.${OLDEST_MINOR}" to "2.${NEWEST_MINOR}" in quotes, ` +
   `or a release such as "stable-2.14.10" or "edge-26.8.3"`;
 
-/** Reads `2.20`, `stable-2.14.10`, a vendor's `enterprise-2.18.2` or `edge-26.8.3`; undefined for anything else. */
+/** Reads `2.20`, `stable-2.14.10`, a vendor's `enterprise-2.18.2-fips` or `edge-26.8.3`; undefined for anything else. */
 export function parseVersion(text: string): LinkerdVersion | undefined {
-  const edge = /^edge-(\d\d\.\d{1,2}\.\d{1,2})$/.exec(text)?.[1];
+  // A vendor's suffix names a variant of the same release.
+  const release = text.replace(/^([a-z]+-\d+\.\d+\.\d+)[-+][\w.-]+$/, "$1");
+  const edge = /^edge-(\d\d\.\d{1,2}\.\d{1,2})$/.exec(release)?.[1];
   if (edge) {
     const milestone = Object.entries(MILESTONES).findLast(([, build]) => compareNumbers(edge, build) >= 0);
     return milestone && { text, minor: Number(milestone[0]), edge };
   }
-  const [, minorText, patchText] = /^(?:stable-|enterprise-)?2\.(\d{1,2})(?:\.(\d{1,2}))?$/.exec(text) ?? [];
+  const [, minorText, patchText] = /^(?:stable-|enterprise-)?2\.(\d{1,2})(?:\.(\d{1,2}))?$/.exec(release) ?? [];
   const minor = Number(minorText);
   if (!(minor >= OLDEST_MINOR && minor <= NEWEST_MINOR)) return undefined;
   const patch = patchText === undefined ? undefined : Number(patchText);
@@ -71,6 +75,11 @@ export function has(version: LinkerdVersion, since: Since): boolean {
 /** `linkerd check` asks for the label on kube-system (`l5d-injection-disabled`) up to 2.15. */
 export function checksKubeSystemLabel(version: LinkerdVersion): boolean {
   return !has(version, { stable: "2.16", edge: "24.3.4" });
+}
+
+/** Whether a milestone that this package does not know may come before this build. */
+export function isPastKnown({ edge }: LinkerdVersion): boolean {
+  return edge !== undefined && compareNumbers(edge, NEWEST_EDGE) > 0;
 }
 
 /** For sorting, oldest first. */

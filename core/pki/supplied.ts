@@ -1,7 +1,8 @@
 /** Checks of the certificates and keys that users supply. */
+import { EXPIRY_WARNING_DAYS } from "../linkerd/names";
 import { linkerdVersion } from "../linkerd/version";
 import type { Problem } from "../problems";
-import { later } from "../time";
+import { DAY, later, rfc3339 } from "../time";
 import * as faults from "./certificate-faults";
 import { chainFaults, criticalFault, type Purpose } from "./chain-faults";
 import { dnsNames } from "./name-constraints";
@@ -103,4 +104,10 @@ export function signingProblems(root: Certificate, dnsName: string, purpose: Pur
 export function endOf(file: readonly Certificate[], root: Certificate | undefined): Date {
   const links = (root && chainOf(file, [root])?.slice(0, -1)) ?? [];
   return new Date(Math.min(...[file[0]!, ...links].map(({ notAfter }) => notAfter.getTime())));
+}
+
+/** What to tell the user of a supplied certificate that ends soon. */
+export function renewalAdvice(path: string, end: Date, now: Date): string | undefined {
+  const advice = `${path}.certPem ends on ${rfc3339(end)}, and a supplied certificate is yours to renew.`;
+  return end < later(now, EXPIRY_WARNING_DAYS * DAY) ? advice : undefined;
 }

@@ -3,7 +3,7 @@ import { Certificate, sha256 } from "../pki/x509";
 import { later, SECOND } from "../time";
 import { certificatesIn } from "./live";
 import type { Proxy, Workload } from "./proxies";
-import { type Holding, includes, type LiveTrust, type WantedTrust } from "./step";
+import { distinct, type Holding, includes, type LiveTrust, type WantedTrust } from "./step";
 
 /** The data plane, for a step of the trust anchors. Webhook CAs have none. */
 export interface DataPlane {
@@ -53,12 +53,22 @@ function restarts(proxies: readonly Proxy[], orUntil?: Date): Blocker[] {
 }
 
 /** Who would reject a certificate from the wanted signer. */
-export function distrust({ signer }: WantedTrust, { bundles }: LiveTrust, around: Circumstances): Blocker[] {
+export function distrust({ signer }: WantedTrust, { bundles, secrets }: LiveTrust, around: Circumstances): Blocker[] {
   const lacking = bundles.filter(({ certificates }) => !includes(certificates, signer.certificate));
   if (lacking.length > 0) return [{ kind: "bundle", holders: lacking.map(({ holder }) => holder) }];
   if (!around.dataPlane) return [];
   const behind = around.dataPlane.proxies.filter(lacksRoot(signer.certificate, bundles[0]));
-  return [...waitFor(bundles, around), ...restarts(behind)];
+  // A deleted issuer comes back at once under the oldest root, which the earlier bundles had too.
+  const isOldest = bundles[0]?.certificates.every(({ notBefore }) => notBefore >= signer.certificate!.notBefore);
+  return [...(secrets.length === 0 && isOldest ? [] : waitFor(bundles, around)), ...restarts(behind)];
+}
+
+/** What the proxies trust, as one bundle. A root that the stack has let go of counts only if they trust no other. */
+export function trustOfProxies({ proxies }: DataPlane, pinned: readonly Certificate[]): Holding[] {
+  const trusted = distinct([...new Set(proxies.map(({ bundle }) => bundle))].flatMap(certificatesIn));
+  const kept = trusted.filter((root) => includes(pinned, root));
+  const certificates = kept.length > 0 ? kept : trusted;
+  return trusted.length > 0 ? [{ holder: "the running proxies", certificates, changed: new Date(0) }] : [];
 }
 
 /** What a pod's annotation may say of this bundle. The chart hashes its value as given, which often ends in a newline. */

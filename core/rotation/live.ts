@@ -6,6 +6,7 @@ import { clientConfigOf } from "../linkerd/webhooks";
 import { tryPem } from "../pki/pem";
 import { type Certificate, readCertificates } from "../pki/x509";
 import { HOUR, parseGoDuration, SECOND } from "../time";
+import { readYaml } from "../yaml";
 import type { Holding } from "./step";
 
 /** On the Secrets that we fill: the fingerprints of the trusted roots that have signed in this cluster. */
@@ -66,14 +67,17 @@ export function haveSignedIn(secrets: readonly (Manifest | undefined)[]): string
   return records.length > 0 ? records.flatMap((record) => record.split(",")) : undefined;
 }
 
-/** One scalar of the `values` in `linkerd-config`, by a key that stands there only once. */
-export function configuredValue(linkerdConfig: Manifest | undefined, key: string): string | undefined {
-  return RegExp(`^ *${key}: *["']?([^"'\\s]+)`, "m").exec(dataOf(linkerdConfig, "values") ?? "")?.[1];
+/** One scalar of the `values` in `linkerd-config`, by its dotted path. */
+export function configuredValue(linkerdConfig: Manifest | undefined, path: string): string | undefined {
+  const values = readYaml(dataOf(linkerdConfig, "values") ?? "", { lenient: true });
+  const value = path.split(".").reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), values);
+  return typeof value === "object" || value === undefined || value === "" ? undefined : String(value);
 }
 
 /** How long a proxy's certificate stays valid once issued, in milliseconds. */
 export function proxyCertificateLifetime(linkerdConfig: Manifest | undefined): number {
-  const setting = (key: string): number | undefined => parseGoDuration(configuredValue(linkerdConfig, key));
+  const setting = (key: string): number | undefined =>
+    parseGoDuration(configuredValue(linkerdConfig, `identity.issuer.${key}`));
   return (
     (setting("issuanceLifetime") ?? PROXY_CERTIFICATE_HOURS * HOUR) + (setting("clockSkewAllowance") ?? 20 * SECOND)
   );

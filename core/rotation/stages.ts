@@ -1,6 +1,15 @@
 /** An automatic rotation: the sets of roots that lie between what a cluster holds and the end that the user has stated. */
 import type { RotationPlan } from "./plan";
-import { includes, isEmpty, type LiveTrust, type Root, signersOf, trustedIn, type WantedTrust } from "./step";
+import {
+  certificatesOf,
+  includes,
+  isEmpty,
+  type LiveTrust,
+  type Root,
+  signersOf,
+  trustedIn,
+  type WantedTrust,
+} from "./step";
 
 /** `roots` has those that retire, too. */
 export interface Goal extends WantedTrust {
@@ -13,10 +22,7 @@ export interface Goal extends WantedTrust {
  */
 export function stagesOf(goal: Goal, live: LiveTrust, now: Date): WantedTrust[] {
   const { roots, signer, abandon, retiring } = goal;
-  const signers = signersOf(
-    live,
-    roots.flatMap(({ certificate }) => certificate ?? []),
-  );
+  const signers = signersOf(live, certificatesOf(roots));
   const held = [...trustedIn(live), ...signers];
   // A new cluster may have to join its peers where they stand.
   const isHeld = ({ certificate }: Root, among = held): boolean =>
@@ -27,7 +33,8 @@ export function stagesOf(goal: Goal, live: LiveTrust, now: Date): WantedTrust[] 
 
   const staying = roots.filter(({ name }) => !retiring.includes(name));
   const all = roots.filter((root) => staying.includes(root) || isHeld(root));
-  const former = all.filter((root) => root !== signer && isHeld(root, signers));
+  // Where the issuer has been deleted, any trusted root may be the one that signed.
+  const former = all.filter((root) => root !== signer && isHeld(root, live.secrets.length > 0 ? signers : held));
   return [
     ...(staying.length < all.length ? [{ roots: staying, signer, abandon }] : []),
     ...[signer, ...former].map((root) => ({ roots: all, signer: root, abandon })),
@@ -56,7 +63,7 @@ export function stageAfter(
 /** What the cluster will hold once the plan's step is applied. */
 export function liveAfter({ wanted, live, step }: RotationPlan, now: Date): LiveTrust {
   const isBundleNew = step.added.length + step.removed.length > 0;
-  const certificates = wanted.roots.flatMap(({ certificate }) => certificate ?? []);
+  const certificates = certificatesOf(wanted.roots);
   const issued = certificates.filter((root) => root === wanted.signer.certificate);
   return {
     bundles: isBundleNew ? live.bundles.map(({ holder }) => ({ holder, certificates, changed: now })) : live.bundles,

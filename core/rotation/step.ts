@@ -51,6 +51,10 @@ export function includes(certificates: readonly Certificate[], wanted: Certifica
   return certificates.some(({ fingerprint }) => fingerprint === wanted?.fingerprint);
 }
 
+export function certificatesOf(roots: readonly Root[]): Certificate[] {
+  return roots.flatMap(({ certificate }) => certificate ?? []);
+}
+
 export function distinct(certificates: readonly Certificate[]): Certificate[] {
   return [...new Map(certificates.map((certificate) => [certificate.fingerprint, certificate])).values()];
 }
@@ -72,7 +76,7 @@ export function isEmpty({ bundles, secrets }: LiveTrust): boolean {
 }
 
 export function planStep(wanted: WantedTrust, live: LiveTrust, now: Date): Step {
-  const kept = wanted.roots.flatMap(({ certificate }) => certificate ?? []);
+  const kept = certificatesOf(wanted.roots);
   const trusted = trustedIn(live);
   const signer = wanted.signer.certificate;
   // A Secret may chain to several roots (a root and its reissue); it needs no change if the signer is one of them.
@@ -110,20 +114,4 @@ export function takesSeveralSteps({ added, newSigner, removed, forfeited }: Step
 /** Whether judging a step of the trust anchors takes a look at the pods. */
 export function dependsOnPods(step: Step): boolean {
   return !takesSeveralSteps(step) && (step.newSigner || step.retired.length > 0);
-}
-
-/** Whether the wanted roots or signer differ at all from what is held. Neither an expiry nor `abandon` excuses that. */
-export function changesRoots(
-  { roots, signer }: WantedTrust,
-  { bundles, secrets, haveSigned = [] }: LiveTrust,
-): boolean {
-  const kept = roots.flatMap(({ certificate }) => certificate ?? []);
-  const isSame = (held: readonly Certificate[]): boolean =>
-    held.every((root) => includes(kept, root)) && kept.every((root) => includes(held, root));
-  return (
-    kept.length < roots.length ||
-    !bundles.every(({ certificates }) => isSame(certificates)) ||
-    !secrets.every(({ certificates }) => chainOf(certificates, [signer.certificate!])) ||
-    !haveSigned.every((signed) => kept.some(({ fingerprint }) => fingerprint === signed))
-  );
 }

@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import { createPrivateKey } from "node:crypto";
-import { PACKS, repoStack, useSandbox } from "./support";
-import { installCertManagerCrds } from "./support/cert-manager";
+import { PACKS, repoStack, tool, useSandbox } from "./support";
+import { startCertManager } from "./support/issuers";
 import * as mesh from "./support/mesh";
 
 const OBJECTS = "/apis/cert-manager.io/v1/namespaces/linkerd";
 
-describe(`renewal by cert-manager, against ${process.env.CERT_MANAGER_CRDS ? "its own" : "open"} CRDs`, () => {
+describe("renewal by cert-manager", () => {
   const sandbox = useSandbox();
   let stack;
+  before("build cert-manager", function () {
+    this.timeout(0);
+    return tool("cert-manager");
+  });
 
   it("is refused where there is no cert-manager", async () => {
     stack = await repoStack(sandbox(), "prod", mesh.NO_CONTROL_PLANE);
@@ -17,11 +21,19 @@ describe(`renewal by cert-manager, against ${process.env.CERT_MANAGER_CRDS ? "it
     assert.match(await mesh.refused(sandbox(), stack), /certManager: the cluster has no cert-manager/);
   });
 
-  it("takes over a running mesh, whose Secrets stay filled, and gets no root's key", async () => {
-    await installCertManagerCrds(sandbox());
+  it("fails while it does not issue, with the Secrets still filled; then takes over, and gets no root's key", async () => {
+    const certManager = await startCertManager(sandbox());
+    certManager.controller.kill("SIGSTOP");
+    stack.configure({ certManager: { enabled: true, timeoutSeconds: 1 } });
     const before = await mesh.secretData(sandbox(), mesh.PATHS.injectorSecret);
-    await stack.up(...PACKS);
+    const { code, output } = await stack.pulumi("up", "--yes", "--skip-preview");
+    assert.match(output, /certManager \(for \S+\): Certificate \S+ has had no answer from cert-manager/);
+    assert.notEqual(code, 0);
     assert.deepEqual(await mesh.secretData(sandbox(), mesh.PATHS.injectorSecret), before);
+
+    certManager.controller.kill("SIGCONT");
+    stack.configure({ certManager: { enabled: true } });
+    await stack.up(...PACKS);
 
     const { trustAnchorsPem, webhookCaBundlePem } = await stack.outputs();
     const certificates = await sandbox().api.list(`${OBJECTS}/certificates`);

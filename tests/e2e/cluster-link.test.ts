@@ -21,8 +21,8 @@ describe("a ClusterLink", () => {
     await create("secrets", "exports", "", { metadata, type: "kubernetes.io/service-account-token" });
     return mesh.decode(await eventually(async () => (await sandbox().api.get(tokenPath)).data?.token ?? false));
   }
-  const program = (kubeconfig) => `
-    const remote = { kubeconfig: ${JSON.stringify(kubeconfig)}, namespace: "west", multiclusterNamespace: "exports" };
+  const program = (kubeconfig, more = 'apiServerAddress: "https://west.test"') => `
+    const remote = { kubeconfig: ${JSON.stringify(kubeconfig)}, namespace: "west", multiclusterNamespace: "exports", ${more} };
     new linkerd.ClusterLink("to-west", { clusterName: "west", mode: "flat", remote });`;
   let stack, kubeconfig, token, east, west;
 
@@ -54,8 +54,11 @@ describe("a ClusterLink", () => {
     stack = await mesh.programStack(sandbox(), program(kubeconfig));
   });
 
-  it("is refused without shared trust and a controller", async () => {
+  it("is refused without shared trust, a controller and an address that pods reach", async () => {
+    stack.write(mesh.program(program(kubeconfig, "")));
     const output = await refusedLink(sandbox(), stack, "west");
+    stack.write(mesh.program(program(kubeconfig)));
+    assert.match(output, /remote.apiServerAddress: is needed/);
     assert.match(output, /remote: the clusters do not share trust/);
     assert.ok(output.includes('Add { link: { ref: { name: "west" } }, gateway: { enabled: false } } to the list'));
   });
@@ -69,7 +72,6 @@ describe("a ClusterLink", () => {
       spec: { replicas: 0, selector: { matchLabels: labels }, template },
     });
     const { output } = await stack.up("--skip-preview");
-    assert.match(output, /loopback address. Set remote.apiServerAddress/);
 
     const [own, destination, link] = await linkedObjects(sandbox(), "west");
     assert.equal(kubeconfigIn(own).users[0].user.token, token);

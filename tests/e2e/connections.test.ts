@@ -6,9 +6,7 @@ import { coreRef } from "../../core/kubernetes/manifest";
 import { benchFor } from "../support/connections/bench";
 import { FORMS } from "../support/connections/forms";
 import { eventually, repoStack, ROOT, useSandbox } from "./support";
-import { SMALL_CHARTS } from "./support/charts";
 import * as mesh from "./support/mesh";
-import { ADDED } from "./support/rotation";
 
 describe("reaching a cluster", () => {
   const sandbox = useSandbox();
@@ -84,38 +82,18 @@ describe("reaching a cluster", () => {
     await stack.destroy("--skip-preview");
   });
 
-  it("can be left to the state, which renews and lets no root change", async () => {
-    let onlyProvider = false;
-    const admits = ({ headers }) => !onlyProvider || /pulumi|helm/i.test(headers["user-agent"] ?? "");
+  it("that only the provider can read is a warning in a preview, and a refusal in an update", async () => {
+    const admits = ({ headers }) => /pulumi|helm/i.test(headers["user-agent"] ?? "");
     const kubeconfig = JSON.stringify(bench.config(await bench.gateway({ admits })));
-    const program = (args) => `const provider = new k8s.Provider("cluster", { kubeconfig: ${kubeconfig} });
-      new linkerd.Mesh("mesh", ${JSON.stringify({ controlPlane: { charts: SMALL_CHARTS.charts }, ...args })}, { provider });`;
-    const stack = await mesh.programStack(sandbox(), program({ webhookAuthorities: ADDED }));
-    const UP = ["up", "--yes", "--skip-preview"];
-    stack.env = { MESHWRIGHT_READ_FROM_STATE: "1" };
-    assert.match(await mesh.refused(sandbox(), stack, ...UP), /cannot stand in for a first update/);
-    stack.env = {};
-    await stack.succeed(...UP);
-
-    onlyProvider = true;
-    await mesh.moveEnd(stack, "LocallySignedCert", 1);
-    const [, variable] = /cannot be read.*401.*set (\w+)=1/.exec(await mesh.refused(sandbox(), stack, "preview"));
-    stack.env = { [variable]: "1" };
-    const before = await mesh.secretData(sandbox(), mesh.PATHS.issuer);
-    assert.deepEqual(
-      (await mesh.plannedChanges(stack)).filter((change) => !/ (LocallySignedCert|SecretPatch) /.test(change)),
-      [],
+    const stack = await mesh.programStack(
+      sandbox(),
+      `const provider = new k8s.Provider("cluster", { kubeconfig: ${kubeconfig} });
+       new linkerd.Mesh("mesh", ${JSON.stringify(mesh.NO_CONTROL_PLANE)}, { provider });`,
     );
-    await stack.succeed(...UP);
-    const after = await mesh.secretData(sandbox(), mesh.PATHS.issuer);
-    assert.notEqual(after["tls.crt"], before["tls.crt"]);
-    assert.equal(after["ca.crt"], before["ca.crt"]);
-
-    const abandon = [mesh.certificatesOf(before["ca.crt"])[0].fingerprint256];
-    const webhookAuthorities = { ...ADDED, signer: "next" };
-    stack.write(mesh.program(program({ trustAnchors: { authorities: { next: {} }, abandon }, webhookAuthorities })));
-    const output = await mesh.refused(sandbox(), stack, ...UP);
-    for (const set of ["trustAnchors", "webhookAuthorities"])
-      assert.match(output, RegExp(`${set}.authorities: the roots or the signer would change`));
+    assert.match(
+      (await stack.preview()).output,
+      /cannot decide the guards[^]*cluster: cannot be read.*401.*existing-object/,
+    );
+    assert.match(await mesh.refused(sandbox(), stack, "up", "--yes", "--skip-preview"), /cluster: cannot be read.*401/);
   });
 });

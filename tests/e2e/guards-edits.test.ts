@@ -79,6 +79,16 @@ describe("a hurried edit of a running mesh", () => {
     await stack.preview();
   });
 
+  it("deletes nothing after a refusal that comes from a hook, even under --continue-on-error", async () => {
+    const manifests = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "orders", namespace: "apps" } }];
+    const overlay = (name) => `new linkerd.Overlay("${name}", ${JSON.stringify({ manifests })});`;
+    write({}, overlay("apps"));
+    await stack.succeed(...UP);
+    write({}, overlay("shop"));
+    assert.match(await mesh.refused(sandbox(), stack, ...UP, "--continue-on-error"), /belongs to this stack already/);
+    assert.ok(await sandbox().api.get("/api/v1/namespaces/apps/configmaps/orders"));
+  });
+
   it("cannot switch the control plane off, until it has been handed over; and can take it back", async () => {
     await addMeshedPod(sandbox());
     const off = { controlPlane: { enabled: false }, webhooks: { enabled: false } };

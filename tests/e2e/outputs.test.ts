@@ -62,7 +62,10 @@ describe("a program whose cluster, network and trust domain come from other reso
       output,
     );
     assert.equal(output.match(/^ +warning: /gm).length, 1, output);
-    assert.match(output, /Not known yet: .*trustDomain.*the provider's cluster/);
+    assert.match(
+      output,
+      /Not known yet: .*trustDomain[^]*provider: leads to a cluster that is not known yet.*existing-object/,
+    );
   });
 
   it("deploys under the packs, and has no second diff", async () => {
@@ -143,16 +146,15 @@ describe("other programs with Outputs", () => {
     );
   });
 
-  it("have a secret from their config neither in their outputs nor in their plain state", async () => {
+  it("have a secret that is added to their config neither in their outputs nor in their plain state, after a refresh too", async () => {
     const resources = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "app" }, data: {} }];
-    const stack = await repoStack(sandbox(), "dev", {
-      ...mesh.NO_CONTROL_PLANE,
-      overlay: { resources },
-      images: undefined,
-    });
+    const controlPlane = { charts: SMALL_CHARTS.charts };
+    const stack = await repoStack(sandbox(), "dev", { controlPlane, overlay: { resources }, images: undefined });
+    await stack.succeed(...UP);
     for (const key of ["controlPlane.values.podAnnotations.token", "overlay.resources[0].data.token"])
       await stack.succeed("config", "set", "--path", "--secret", key, "hunter2hunter2");
     await stack.succeed(...UP);
+    await stack.succeed("refresh", "--yes", "--skip-preview");
     assert.doesNotMatch(JSON.stringify([await stack.outputs(), await stack.exportState()]), /hunter2/);
     assert.equal((await stack.outputs({ showSecrets: true })).helmValues.podAnnotations.token, "hunter2hunter2");
     assert.equal((await sandbox().api.get("/api/v1/namespaces/default/configmaps/app")).data.token, "hunter2hunter2");

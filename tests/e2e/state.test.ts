@@ -3,7 +3,7 @@ import * as path from "node:path";
 import { openWorkspace } from "../../sandbox/workspace";
 import { createStack, ensureToolchain, ROOT } from "./support";
 
-describe("reading the state while the engine saves it to a folder", () => {
+describe("reading the state", () => {
   let workspace, stack;
   before(async function () {
     this.timeout(0);
@@ -11,7 +11,10 @@ describe("reading the state while the engine saves it to a folder", () => {
   });
   before(async () => {
     stack = await createStack(workspace, {
-      program: `new (require("@pulumi/pulumi").ComponentResource)("a:b:C", "c")`,
+      // The SDK cannot read back a resource among the outputs, nor an asset whose text the engine has dropped.
+      program: `const pulumi = require("@pulumi/pulumi");
+        const c = new pulumi.ComponentResource("a:b:C", "c");
+        Object.assign(exports, { c, asset: new pulumi.asset.StringAsset(""), key: pulumi.secret("text") });`,
     });
     await stack.up("--skip-preview");
   });
@@ -33,16 +36,16 @@ describe("reading the state while the engine saves it to a folder", () => {
         done(error, answer);
       });
       fs.truncateSync(file);
-      module.exports = () => require(${JSON.stringify(path.join(ROOT, "dist/components/scope/state"))})
-        .recordedResources()
-        .then((all) => console.log("read", all.map(({ name }) => name).sort().join(), "after", failed))
+      module.exports = () => require(${JSON.stringify(path.join(ROOT, "dist/components/run/state"))})
+        .readState()
+        .then((all) => console.log("read", all.map(({ name }) => name).sort().join(), all.flatMap(({ outputs, secrets }) => secrets.map((name) => outputs[name])).join(), "after", failed))
         .catch((error) => console.log("unread:", error.message))
         .finally(finishSaving);`);
     return (await stack.preview()).output;
   }
 
-  it("waits for the save to end", async () => {
-    assert.match(await readAfter(3), RegExp(`read c,test-${stack.name} after 3$`, "m"));
+  it("waits for the engine's save to end, and takes any outputs", async () => {
+    assert.match(await readAfter(3), RegExp(`read c,test-${stack.name} text after 3$`, "m"));
   });
 
   it("gives the engine's error if it never does", async () => {

@@ -18,7 +18,6 @@ const pemOf = (names) => bundleOf(names.map((name) => roots[name]));
 
 /** One cluster, as slow as it may be. The product sees it only as the objects that an API server would show. */
 class Member {
-  isLive = true;
   isDown = false;
   bundles = [{ at: START - DAY, value: ["old"] }];
   signers = [{ at: START - DAY, value: "old" }];

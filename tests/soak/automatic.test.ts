@@ -27,14 +27,6 @@ describe("an automatic rotation between two CAs whose keys the stack never has",
     write({ trustAnchors: { authorities, signer: "next" }, issuer: issuers[1], rotation: { automatic: true } });
   });
 
-  it("takes no step where only the state is read", async () => {
-    const before = await mesh.metadataOf(sandbox(), "resourceVersion");
-    stack.env.MESHWRIGHT_READ_FROM_STATE = "1";
-    await stack.up("--skip-preview");
-    stack.env = {};
-    assert.deepEqual(await mesh.metadataOf(sandbox(), "resourceVersion"), before);
-  });
-
   it("keeps the issuer that the cluster has through the first step, and keeps its key secret", async () => {
     await stack.up();
     assert.equal((await stack.outputs()).rotation.phase, "added");

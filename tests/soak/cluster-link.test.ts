@@ -57,7 +57,8 @@ const available = CLI && CHART && fs.existsSync(CHART) && !REAL_CHARTS.linkerdVe
   const linkGen = (name, flags = []) =>
     succeed(west(), west().dir, CLI, "multicluster", "link-gen", `--cluster-name=${name}`, ...flags);
   const linkTo = (name, args = {}, opts = "{}") => {
-    const remote = { kubeconfig: remoteKubeconfig, ...args.remote };
+    const apiServerAddress = /https:[^"\s]+/.exec(remoteKubeconfig)[0];
+    const remote = { kubeconfig: remoteKubeconfig, apiServerAddress, ...args.remote };
     return `new linkerd.ClusterLink("to-${name}", ${json({ clusterName: name, ...args, remote })}, ${opts});`;
   };
   const allCases = (changes = {}) =>

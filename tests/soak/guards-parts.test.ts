@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pki from "../support/pki";
 import { useSandbox } from "../e2e/support";
-import { installCertManagerCrds } from "../e2e/support/cert-manager";
+import { startCertManager } from "../e2e/support/issuers";
 import * as mesh from "../e2e/support/mesh";
 import { ADDED, FINISHED, SIGNING } from "../e2e/support/rotation";
 import { followCommands, UP } from "../e2e/support/running";
@@ -82,7 +82,8 @@ describe("a hurried edit of a part", () => {
     const [name, secret] = ["linkerd-identity-issuer", "/api/v1/namespaces/renewed/secrets/linkerd-identity-issuer"];
     const anchor = await pki.root();
     const { certPem, privateKeyPem } = await pki.issuer(anchor);
-    await Promise.all([installCertManagerCrds(sandbox()), sandbox().createNamespace("renewed")]);
+    const [{ controller }] = await Promise.all([startCertManager(sandbox()), sandbox().createNamespace("renewed")]);
+    controller.kill("SIGSTOP");
     await api.create("/api/v1/namespaces/renewed/secrets", {
       metadata: { name, annotations: { "cert-manager.io/certificate-name": "theirs" } },
       stringData: { "tls.crt": certPem, "tls.key": privateKeyPem },
@@ -103,6 +104,7 @@ describe("a hurried edit of a part", () => {
     assert.match(output, /is still written by Certificate renewed\/theirs \(cert-manager.io\)/);
     assert.equal((await mesh.secretData(sandbox(), secret))["tls.crt"], certPem);
     await followCommands(sandbox(), output);
+    controller.kill("SIGCONT");
     await apply(issuer(true));
 
     // As cert-manager does under --enable-certificate-owner-ref.

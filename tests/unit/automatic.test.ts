@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { isAbandoned } from "../../cli/stack";
 import { Survey } from "../../cluster/survey";
-import { RecordedCluster } from "../../cluster/recorded";
 import { underFormerSigner } from "../../components/certificates/former";
 import { withDefaults } from "../../core/args/defaults";
 import { GRAMMARS } from "../../core/args/schemas";
@@ -11,6 +10,7 @@ import { planRotation } from "../../core/rotation/plan";
 import { stagesOf, standstillOf } from "../../core/rotation/stages";
 import { planStep } from "../../core/rotation/step";
 import { refusalsOf } from "../../core/rotation/words";
+import { MemoryCluster } from "../support/memory/cluster";
 import * as pki from "../support/pki";
 import { hostname } from "node:os";
 import { spawnSync } from "node:child_process";
@@ -59,7 +59,7 @@ describe("an automatic rotation", () => {
   });
 
   it("has no safe stage for a renamed signer", async () => {
-    const cluster = Object.assign(new RecordedCluster([]), { isLive: true });
+    const cluster = new MemoryCluster();
     const survey = Object.assign(new Survey(cluster, withDefaults({})), { live: async () => live(["old"], "old") });
     assert.equal(await survey.furthest("trustAnchors", goal(["next"], "next")), undefined);
   });
@@ -71,7 +71,7 @@ describe("an automatic rotation", () => {
     const metadata = { name: "linkerd-identity-issuer", namespace: "linkerd" };
     const held = (objects, args, old = { certPem: "old" }) => {
       const trustAnchors = { authorities: { old, next: { certPem: "next" } }, signer: "old" };
-      return underFormerSigner(new RecordedCluster(objects), "trustAnchors", withDefaults({ trustAnchors, ...args }));
+      return underFormerSigner(new MemoryCluster(objects), "trustAnchors", withDefaults({ trustAnchors, ...args }));
     };
     const supplied = { issuer: { certPem: "new", privateKeyPem: "new key" } };
 

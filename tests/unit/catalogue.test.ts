@@ -34,7 +34,7 @@ describe("a fourth entry in the webhook catalogue", () => {
     assert.equal(inputs("mesh-serving-fourth-data").metadata.name, "linkerd-fourth-k8s-tls");
     const { values, postRenderer } = inputs("mesh-control-plane", "Chart");
     assert.equal(values.fourthValidator.externalSecret, true);
-    assert.match(postRenderer.args[1], /linkerd-fourth-webhook-config/);
+    assert.ok(postRenderer.args.includes("linkerd-fourth-webhook-config"));
     assert.ok(expiries["webhookCertificates.fourth"]);
   });
 });

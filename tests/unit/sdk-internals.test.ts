@@ -2,8 +2,21 @@ import assert from "node:assert/strict";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { configSecretKeysEnvKey } from "@pulumi/pulumi/runtime/config";
+import { ResourceMonitorClient } from "@pulumi/pulumi/proto/resource_grpc_pb";
+import { ResourceInvokeRequest, ResourceInvokeResponse } from "@pulumi/pulumi/proto/resource_pb";
+import { getStore, withLocalStorage } from "@pulumi/pulumi/runtime/state";
 import { InputError } from "../../core/problems";
-import { aliasUrns, isOutput, pendingRegistrations, providerInput, secretConfigKeys } from "../../core/sdk-internals";
+import {
+  aliasUrns,
+  holdBackShutdown,
+  invokeRaw,
+  isOutput,
+  pendingRegistrations,
+  providerInput,
+  secretConfigKeys,
+  stackResourceOf,
+  withSdkSettings,
+} from "../../core/sdk-internals";
 import { linkerdMocks } from "../../testing";
 
 describe("what we use of the SDK's internals", () => {
@@ -44,6 +57,55 @@ describe("what we use of the SDK's internals", () => {
     new k8s.core.v1.ConfigMap("late", { data: new Promise((resolve) => setTimeout(resolve, 50, {})) });
     await pendingRegistrations(pulumi.runtime);
     assert.ok(mocks.resources.some(({ name }) => name === "late"));
+  });
+
+  it("has a stack resource of its own for each inline program", async () => {
+    const run = () =>
+      withLocalStorage(() => pulumi.runtime.setMocks(linkerdMocks()).then(() => stackResourceOf(pulumi.runtime)));
+    const [first, second] = await Promise.all([run(), run()]);
+    assert.ok(first && second && first !== second);
+  });
+
+  it("gives a callback the settings of the program that made it", () => {
+    const [store, callback] = withLocalStorage(() => [getStore(), withSdkSettings(getStore)]);
+    assert.equal(
+      withLocalStorage(() => callback()),
+      store,
+    );
+  });
+
+  it("keeps a failed inline program from saying that it has ended well", async () => {
+    assert.ok(ResourceMonitorClient.prototype.signalAndWaitForShutdown);
+    const signals = (hasFailed) =>
+      withLocalStorage(async () => {
+        await pulumi.runtime.setMocks(linkerdMocks());
+        let count = 0;
+        pulumi.runtime.getMonitor().signalAndWaitForShutdown = (_, done) => (count++, done(null));
+        holdBackShutdown(pulumi.runtime, () => hasFailed);
+        await pulumi.runtime.disconnect(true);
+        return count;
+      });
+    assert.deepEqual([await signals(false), await signals(true)], [1, 0]);
+  });
+
+  it("gets a function's answer as it was sent, without resources", async () => {
+    const answer = { asset: { [pulumi.runtime.specialSigKey]: pulumi.runtime.specialAssetSig } };
+    pulumi.runtime.getMonitor().invoke = (request, done) => {
+      assert.ok(request instanceof ResourceInvokeRequest && !request.getAcceptresources());
+      done(null, new ResourceInvokeResponse().setReturn(request.getArgs().constructor.fromJavaScript(answer)));
+    };
+    assert.deepEqual(await invokeRaw(pulumi.runtime, "test:index:read", {}), answer);
+  });
+
+  it("fails for an internal that is missing", () => {
+    for (const use of [
+      aliasUrns,
+      pendingRegistrations,
+      secretConfigKeys,
+      stackResourceOf,
+      (none) => providerInput(none, "context"),
+    ])
+      assert.throws(() => use({}), /This version of @pulumi\/pulumi .* lacks /);
   });
 
   it("finds the secret config keys where the SDK keeps them", () => {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { cappedLifetime, lifetimeOf } from "../../core/pki/lifetimes";
 import { GRAMMARS } from "../../core/args/schemas";
 import { structureProblems } from "../../core/args/structure";
-import { plaintextKeyWarnings, readConfig } from "../../stacks/config";
+import { plaintextKeyProblems, readConfig } from "../../stacks/config";
 import * as pki from "../support/pki";
 
 /** Config as Pulumi hands it over: text under qualified keys. */
@@ -93,11 +93,14 @@ describe("a stack's config", () => {
     assert.ok(read({ trustAnchors, issuer }));
   });
 
-  it("draws a warning for a private key that is not a secret", async () => {
+  it("is refused for a private key that is not a secret", async () => {
     const { privateKeyPem } = await pki.root();
-    const warnings = plaintextKeyWarnings({ "p:issuer": privateKeyPem, "p:trustAnchors": privateKeyPem }, ["p:issuer"]);
-    assert.equal(warnings.length, 1);
-    assert.match(warnings[0], /^p:trustAnchors holds a private key in clear.*--secret/);
+    const problems = plaintextKeyProblems({ "p:issuer": privateKeyPem, "p:trustAnchors": privateKeyPem }, ["p:issuer"]);
+    assert.equal(problems.length, 1);
+    assert.match(
+      `${problems[0].path} ${problems[0].message}`,
+      /^p:trustAnchors holds a private key in clear.*--secret/,
+    );
   });
 
   it("never shows a key, wherever it was pasted", async () => {

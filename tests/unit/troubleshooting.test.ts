@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { ROOT } from "../../sandbox/paths";
 
-const SOURCE_FOLDERS = ["cli", "cluster", "components", "core", "policies", "stacks", "testing"];
+const SOURCE_FOLDERS = ["cli", "cluster", "components", "core", "guards", "policies", "stacks", "testing"];
 
 /** The product's code without its comments, which a user never sees. */
 function readSource() {

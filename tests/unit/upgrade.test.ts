@@ -17,6 +17,7 @@ describe("a change of release", () => {
     ["edge-26.8.3", "edge-26.6.3", {}, /^refused: .*downgrade/],
     ["edge-26.8.3", "2.20", { isExact: false }, /^$/],
     ["enterprise-2.19.3", "2.19.1", {}, /^refused: .*downgrade/],
+    ["enterprise-2.19.3-fips", "enterprise-2.19.1-fips", {}, /^refused: .*downgrade/],
     ["2.20", "2.19", { isExact: false }, /^refused: .*downgrade/],
     ["2.17", "2.20", {}, /^refused: .*2.18, 2.19, 2.20/],
     ["2.17", "2.20", { allowed: { from: "2.17", to: "2.20" } }, /^$/],

@@ -1,55 +1,18 @@
-/** Objects that exist already: they are reported, or under `adopt` imported. */
+/** Taking over objects that exist already. The guard `existing-object` has judged whether that may be. */
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, type Manifest, type ObjectRef, qualifiedName } from "../../../core/kubernetes/manifest";
-import { isManagedByPulumi, isPulumi, isRetained, makerOf, OWNER_ANNOTATION } from "../../../core/kubernetes/ownership";
+import { isPulumi } from "../../../core/kubernetes/ownership";
 import { earlierManagers, handingOver, leftovers, TAKEOVER_ANNOTATION } from "../../../core/kubernetes/takeover";
-import { isLinkObject } from "../../../core/linkerd/link";
-import { CNI_RESOURCE_LABEL, EXTENSION_LABEL } from "../../../core/linkerd/names";
-import { when } from "../../../core/problems";
-import { heldByAnother } from "../../guards/replacement";
+import { holderOf } from "../../../core/state";
+import { ifSeen } from "../../../guards/guard";
 import type { Scope } from "../../scope/scope";
-import { objectOf, ownedObjectOf, type Recorded } from "../../scope/state";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Adjust } from "../target";
 
-export async function bearsMark(scope: Scope, live: Manifest): Promise<boolean> {
-  const mark = await scope.mark();
-  return mark !== undefined && live.metadata.annotations?.[OWNER_ANNOTATION] === mark;
-}
-
-/** The resource of this stack whose deletion would delete this live object. */
-async function holderOf(scope: Scope, live: Manifest): Promise<Recorded | undefined> {
-  const { all } = await scope.history;
-  return all.find((one) => ownedObjectOf(one).some(({ metadata }) => metadata.uid === live.metadata.uid));
-}
-
-function isExtensions({ kind, metadata }: ObjectSpec): boolean {
-  return kind === "ClusterRole" || [EXTENSION_LABEL, CNI_RESOURCE_LABEL].some((label) => metadata.labels?.[label]);
-}
-
-/**
- * Reports the object if it exists and is not ours: by the stack's mark if it would bear one, else by its manager.
- * `adopt` takes it from anyone but another resource of this stack.
- */
-export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean, adopt = false): void {
-  const fix = isExtensions(object)
-    ? "Set adopt to true to take over the extension"
-    : object.kind === "Namespace"
-      ? "Set createNamespace to false to use it, or adopt to true to take over the Linkerd in it"
-      : `Set adopt to true${isLinkObject(object) ? "" : " and supply its roots"} to take it over`;
-  scope.checkCluster(async (cluster) => {
-    const live = await cluster.get(object);
-    if (!live) return [];
-    const { all, own } = await scope.history;
-    const wasHandedOver =
-      isRetained(live) && !all.flatMap(objectOf).some(({ metadata }) => metadata.uid === live.metadata.uid);
-    if (marked ? await bearsMark(scope, live) : isManagedByPulumi(live) && !wasHandedOver) return [];
-    const holder = await holderOf(scope, live);
-    // An alias has not taken effect if the object bears a mark that is not ours.
-    const isOwn = own.some(({ urn, isAliased }) => urn === holder?.urn && !(marked && isAliased));
-    if (holder && !isOwn) return [{ path: describeObject(live), message: heldByAnother(holder) }];
-    return when(!adopt, describeObject(live), `exists already, made by ${makerOf(live)}. ${fix}.`);
-  });
+/** Undefined also in a preview that cannot read the cluster. */
+async function liveCopy(scope: Scope, object: ObjectRef): Promise<Manifest | undefined> {
+  const reading = scope.cluster().then((cluster) => cluster?.get(object));
+  return scope.evidence.isPreview ? ifSeen(reading) : reading;
 }
 
 /**
@@ -58,7 +21,7 @@ export function refuseExisting(scope: Scope, object: ObjectRef, marked: boolean,
  */
 export function whenLive(scope: Scope, object: ObjectRef | undefined, adjust: Adjust): pulumi.ResourceTransform {
   return async ({ custom, props, opts }) => {
-    const live = custom ? await (await scope.target.cluster())?.get(object ?? (props as ObjectRef)) : undefined;
+    const live = custom ? await liveCopy(scope, object ?? (props as ObjectRef)) : undefined;
     const changed = live && (await adjust(live));
     if (!changed) return undefined;
     const marked = changed.annotations ? annotated(props as ObjectSpec, changed.annotations) : props;
@@ -72,25 +35,27 @@ export function whenLive(scope: Scope, object: ObjectRef | undefined, adjust: Ad
  */
 export function importing(scope: Scope, object?: ObjectRef): pulumi.ResourceTransform {
   return whenLive(scope, object, async (live) =>
-    (await holderOf(scope, live)) ? undefined : { opts: { import: qualifiedName(live) } },
+    holderOf(await scope.history, live) ? undefined : { opts: { import: qualifiedName(live) } },
   );
 }
 
-/** The transforms for an object of ours, and a check that it is free. */
-export function claim(scope: Scope, object: ObjectSpec, adopt: boolean | undefined): pulumi.ResourceTransform[] {
-  refuseExisting(scope, object, object.apiVersion === "v1", adopt);
-  // A link's objects are made anew, not imported: Pulumi cannot replace what it imports.
-  if (isLinkObject(object)) return [];
-  const takingOver = whenLive(scope, object, (live) => handOverFields(scope, live, object));
-  // An adopted namespace outlives its extension, and still bears the stack's mark when that comes back.
-  return [takingOver, ...(adopt || object.kind === "Namespace" ? [importing(scope, object)] : [])];
+/** Lets the provider's next update of the object take its fields from whoever declared it before. */
+export async function handOverFields(scope: Scope, wanted: ObjectSpec): Promise<[]> {
+  // A namespace's other labels are its maker's to keep.
+  if (wanted.kind !== "Namespace")
+    await (await scope.cluster())?.amendMetadata(wanted, (live) => handingOver(live, wanted));
+  return [];
 }
 
-async function handOverFields(scope: Scope, live: Manifest, wanted: ObjectSpec): Promise<undefined> {
-  const cluster = await scope.target.cluster();
-  // A namespace's other labels are its maker's to keep.
-  if (pulumi.runtime.isDryRun() || !cluster?.isLive || live.kind === "Namespace" || !handingOver(live, wanted)) return;
-  await cluster.amendMetadata(live, (present) => handingOver(present, wanted));
+/** An import runs no hook, and would save kubectl's copy of a Secret in clear. So that copy goes first. */
+export function handOverBeforeImport(scope: Scope, wanted: ObjectSpec): void {
+  scope.writes.push({
+    async isDue() {
+      const live = await liveCopy(scope, wanted);
+      return !!live && !holderOf(await scope.history, live) && !!handingOver(live, wanted);
+    },
+    act: () => handOverFields(scope, wanted),
+  });
 }
 
 /**
@@ -101,21 +66,22 @@ async function handOverFields(scope: Scope, live: Manifest, wanted: ObjectSpec):
 export function droppingLeftovers(scope: Scope): pulumi.ResourceTransform {
   return async (args) => {
     const wanted = args.props as ObjectSpec;
-    const cluster = await scope.target.cluster();
-    const live = args.custom ? await cluster?.get(wanted) : undefined;
+    const live = args.custom ? await liveCopy(scope, wanted) : undefined;
     if (!live) return undefined;
-    const earlier = cluster?.isLive ? earlierManagers(live, wanted) : [];
-    const dropped = earlier.flatMap((entry) => leftovers(entry, live, wanted).map((path) => ({ ...entry, path })));
+    // Whoever creates an object holds the API server's defaults too. Of this stack's own, only what it declared counts.
+    const declared = holderOf(await scope.history, live)?.outputs.__inputs as object | undefined;
+    const dropped = earlierManagers(live, wanted).flatMap((entry) =>
+      leftovers(entry, (isPulumi(entry.manager) && declared) || live, wanted).map((path) => ({ ...entry, path })),
+    );
     const foreign = new Set(dropped.filter(({ manager }) => !isPulumi(manager)).map(({ path }) => path));
     if (foreign.size > 0) {
-      scope.warn(
+      scope.gate.warn(
         `${describeObject(live)} loses what the earlier install set and the chart does not: ${[...foreign].join(", ")}. ` +
           "To keep a setting, add it to the chart's values.",
       );
     }
-    await handOverFields(scope, live, wanted);
     const fresh = pulumi.runtime.isDryRun() ? pulumi.runtime.unknownValue : String(live.metadata.resourceVersion);
-    const mark = dropped.length > 0 ? fresh : live.metadata.annotations?.[TAKEOVER_ANNOTATION];
-    return mark ? { props: annotated(wanted, { [TAKEOVER_ANNOTATION]: mark }), opts: args.opts } : undefined;
+    const stamp = dropped.length > 0 ? fresh : live.metadata.annotations?.[TAKEOVER_ANNOTATION];
+    return stamp ? { props: annotated(wanted, { [TAKEOVER_ANNOTATION]: stamp }), opts: args.opts } : undefined;
   };
 }

@@ -1,39 +1,54 @@
 /** Linkerd's control-plane chart, as resources. */
+import { join } from "node:path";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { coreRef } from "../../../core/kubernetes/manifest";
-import { FORCE, RETAINED } from "../../../core/kubernetes/ownership";
-import { PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
+import { FORCE, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
+import { ownWebhooks, PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
 import { CONTROL_PLANE_CHART } from "../../../core/linkerd/chart-source";
 import { chartValues } from "../../../core/linkerd/chart-values";
 import { LINKERD_CONFIG_MAP } from "../../../core/linkerd/names";
-import { chartInputs, postRenderer, stackSeed } from "../../charts/locate";
+import { objectOf } from "../../../core/state";
+import { chartInputs, stackSeed } from "../../charts/locate";
 import { CHART_ARGS, isLinkerdConfig, marked, wired } from "../../charts/wiring";
-import { Scope } from "../../scope/scope";
+import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
-import { droppingLeftovers, importing, refuseExisting } from "./adoption";
+import { droppingLeftovers, importing } from "./adoption";
 import { gated } from "./register";
 
 export function installControlPlane(scope: Scope, { controlPlane, settings, bundles }: Charts, at: Placement): void {
   const { name, parent, dependsOn, hooks } = at;
   const { namespace, adopt } = settings;
   const config = coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace);
-  if (!adopt) refuseExisting(scope, config, false);
+  scope.gate.declare("object", { object: config, adopt });
+  const owned = { [OWNER_ANNOTATION]: scope.ownerId() };
 
-  const kept = { hooks, ...(scope.retains && { retainOnDelete: true }) };
+  const kept = { hooks, ...(scope.component.retains && { retainOnDelete: true }) };
   let configData: unknown;
-  const wiring: pulumi.ResourceTransform = ({ custom, props, opts }) => {
+  const wiring: pulumi.ResourceTransform = async ({ custom, props, opts }) => {
     if (!custom) return undefined;
     const rendered = props as ObjectSpec;
-    const annotations = { ...annotationsFor(rendered), ...(scope.retains && RETAINED) };
+    const annotations = {
+      ...annotationsFor(rendered),
+      ...(isLinkerdConfig(rendered) && owned),
+      ...(scope.component.retains && RETAINED),
+    };
     const object = marked(annotated(wired(rendered, bundles), annotations), scope.marks);
-    if (isLinkerdConfig(object)) configData = object.data;
-    return { props: object, opts: { ...pulumi.mergeOptions(opts, kept), ignoreChanges: replacingFields(rendered) } };
+    let ignoreChanges = replacingFields(rendered);
+    if (isLinkerdConfig(object)) {
+      configData = object.data;
+      // After the object's creation, a patch carries its data. A refresh reads that back into this resource's inputs,
+      // so they must turn secret with the values, and ignoring all of `data` would ignore that too.
+      const saved = (await scope.history).own.flatMap(objectOf).find(isLinkerdConfig);
+      const keys = Object.keys({ ...(saved?.data as object), ...(rendered.data as object) });
+      ignoreChanges = scope.marks.isSecret(...CHART_ARGS) ? keys.map((key) => `data["${key}"]`) : ["data"];
+    }
+    return { props: object, opts: { ...pulumi.mergeOptions(opts, kept), ignoreChanges } };
   };
   const transforms = [droppingLeftovers(scope), wiring, ...(adopt ? [importing(scope)] : [])];
-  const guarded = <T>(value: T): pulumi.Input<T> =>
-    scope.marks.conceals(...CHART_ARGS) ? (pulumi.secret(value) as pulumi.Output<T>) : value;
+  // The chart has no value that leaves its webhook configurations out.
+  const dropping = [join(__dirname, "../../charts/post-render.js"), ...Object.keys(ownWebhooks(settings))];
   const chart = new k8s.helm.v4.Chart(
     name,
     {
@@ -41,8 +56,8 @@ export function installControlPlane(scope: Scope, { controlPlane, settings, bund
       name: CONTROL_PLANE_CHART,
       resourcePrefix: name,
       namespace,
-      values: guarded(chartValues(settings, PLACEHOLDERS, stackSeed())),
-      postRenderer: guarded(postRenderer(scope, settings)),
+      values: scope.marks.secretIf(CHART_ARGS, chartValues(settings, PLACEHOLDERS, stackSeed())),
+      postRenderer: { command: process.execPath, args: dropping },
     },
     gated(scope, { parent, dependsOn, transforms }, true),
   );
@@ -64,8 +79,6 @@ export function annotationsFor({ kind, spec }: ObjectSpec): Record<string, strin
 
 /** The fields whose change would make the provider delete an object and create it again. */
 export function replacingFields(object: ObjectSpec): string[] {
-  // After its creation, a patch carries the data.
-  if (isLinkerdConfig(object)) return ["data"];
   if (object.kind !== "Service") return [];
   // An import records what the API server filled in, which would then look removed.
   return ["clusterIP", "type"].filter((field) => !(field in (object.spec as object))).map((field) => `spec.${field}`);

@@ -2,14 +2,15 @@
 import { join } from "node:path";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { RETAINED } from "../../../core/kubernetes/ownership";
+import { isSameObject } from "../../../core/kubernetes/manifest";
+import { OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
 import { chartInputs } from "../../charts/locate";
 import { wiredExtension } from "../../extensions/wiring";
 import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { ExtensionChart, Placement } from "../target";
-import { droppingLeftovers, importing, refuseExisting } from "./adoption";
+import { droppingLeftovers, importing } from "./adoption";
 import { annotationsFor, replacingFields } from "./control-plane";
 import { gated } from "./register";
 
@@ -26,14 +27,19 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
     kind: "ClusterRole",
     metadata: { name: EXTENSIONS[id].clusterRole },
   };
-  if (!adopt) refuseExisting(scope, sign, false);
+  scope.gate.declare("object", { object: sign, adopt: adopt === true });
+  const owned = { [OWNER_ANNOTATION]: scope.ownerId() };
 
   const imported = importing(scope);
   const wiring: pulumi.ResourceTransform = ({ custom, props, opts }) => {
     if (!custom) return undefined;
     const rendered = props as ObjectSpec;
-    const annotations = { ...annotationsFor(rendered), ...(scope.retains && RETAINED) };
-    const retainOnDelete = scope.retains || isCrd(rendered) || undefined;
+    const annotations = {
+      ...annotationsFor(rendered),
+      ...(isSameObject(rendered, sign) && owned),
+      ...(scope.component.retains && RETAINED),
+    };
+    const retainOnDelete = scope.component.retains || isCrd(rendered) || undefined;
     return {
       props: wiredExtension(annotated(rendered, annotations), chart, scope.marks),
       opts: {
@@ -58,7 +64,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
       name: EXTENSIONS[id].chart,
       resourcePrefix: name,
       namespace,
-      values: scope.marks.conceals(...args.all) ? pulumi.secret(values) : values,
+      values: scope.marks.secretIf(args.all, values),
       postRenderer: POST_RENDERER,
     },
     gated(scope, { parent, dependsOn, transforms: [droppingLeftovers(scope), wiring, takingUp] }, true),

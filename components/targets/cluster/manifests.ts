@@ -1,20 +1,20 @@
 /** Putting an overlay's objects into the cluster. */
 import * as pulumi from "@pulumi/pulumi";
-import { describeObject, type Manifest, qualifiedName } from "../../../core/kubernetes/manifest";
+import { type Manifest, qualifiedName } from "../../../core/kubernetes/manifest";
 import { isRetained, RETAINED } from "../../../core/kubernetes/ownership";
 import { definedKind, kindOf, NAMESPACE } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
 import { inOrderOfCreation, LAST, patchOf } from "../../../core/overlay/order";
 import { valueAt } from "../../../core/overlay/paths";
-import type { Problem } from "../../../core/problems";
-import { hostsMesh, overlayProblems } from "../../guards/overlay";
-import { Scope } from "../../scope/scope";
-import { objectOf } from "../../scope/state";
+import { type Predecessors, predecessors, suffixOf } from "../../../core/overlay/succession";
+import { ifSeen } from "../../../guards/guard";
+import { unserved } from "../../../guards/overlay-kinds";
+import { hostsMesh } from "../../../guards/overlay-ownership";
+import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Delivery, Placement } from "../target";
 import { whenLive } from "./adoption";
 import { register } from "./register";
-import { type Predecessors, predecessors, succeeding, suffixOf } from "./succession";
 
 export function deployManifests(
   scope: Scope,
@@ -28,42 +28,20 @@ export function deployManifests(
   const deployer = new Deployer(scope, at, before);
   deployer.deploy(objects.filter((object) => !isOptional(object)));
 
-  scope.checkCluster((cluster) => overlayProblems(scope, cluster, objects), ["remove"]);
-  let absent = new Set<Manifest>();
-  scope.check(async () => {
-    absent = await unserved(scope, objects);
-    deployer.deploy(objects.filter((object) => isOptional(object) && !absent.has(object)));
-    const problems = [...absent].map(async (object) => {
-      const [held] = [(await before).get(object) ?? []].flat().flatMap(objectOf);
-      const live = held && (await (await scope.target.cluster())?.get(held));
-      return reportUnserved(scope, object, isOptional(object), live);
-    });
-    return (await Promise.all(problems)).flat();
+  scope.gate.declare("overlay", { objects, skipIfNotServed: objects.filter(isOptional).map(kindOf) });
+  return ifSeen(scope.sources.cluster().then((cluster) => unserved(cluster, objects))).then(async (absent = []) => {
+    const delivered = objects.filter((object) => !absent.includes(object));
+    deployer.deploy(delivered.filter(isOptional));
+    return scope.gate.passed.then(() => delivered);
   });
-  return scope.passed.then(() => objects.filter((object) => !absent.has(object)));
 }
 
-/** The objects whose kind neither the cluster nor the overlay itself defines. */
-async function unserved(scope: Scope, objects: readonly Manifest[]): Promise<Set<Manifest>> {
-  const cluster = await scope.target.cluster();
-  if (!cluster) return new Set();
-  const defined = new Set(objects.map(definedKind));
-  const others = objects.filter((object) => !defined.has(kindOf(object)));
-  const served = await Promise.all(others.map(({ apiVersion, kind }) => cluster.serves(apiVersion, kind)));
-  return new Set(others.filter((_, index) => !served[index]));
-}
-
-/** `live` is the object as the stack has it under another version. */
-function reportUnserved(scope: Scope, object: Manifest, optional: boolean, live?: Manifest): Problem[] {
-  const path = describeObject(object);
-  const cause = `the cluster does not serve ${object.kind} in ${object.apiVersion}`;
-  if (live && (optional || !scope.awaitsDependencies)) {
-    return [{ path, message: `${cause}, and leaving it out would delete it. Keep ${live.apiVersion} until it does.` }];
-  }
-  if (optional) scope.warn(`${path} is left out: ${cause}. Install its CRD, and the next update adds it.`);
-  else if (scope.awaitsDependencies) scope.warn(`${path} will fail unless this update installs its CRD: ${cause}.`);
-  else return [{ path, message: `${cause}. Install its CRD, or list ${kindOf(object)} in skipIfNotServed.` }];
-  return [];
+/** Lets an object's resource succeed the one that had the object before. */
+function succeeding(before: Promise<Predecessors>, object: Manifest): pulumi.ResourceTransform {
+  return async ({ props, opts }) => {
+    const urn = (await before).get(object)?.urn;
+    return urn ? { props, opts: { ...opts, aliases: [...(opts.aliases ?? []), urn] } } : undefined;
+  };
 }
 
 const SKIP_AWAIT = "pulumi.com/skipAwait";
@@ -90,7 +68,7 @@ class Deployer {
       const kind = kindOf(object);
       const at = { ...this.at, name: this.at.name + suffixOf(object), dependsOn: this.needsOf(object) };
       if (isKubeSystem(object)) {
-        this.scope.target.requirePatches();
+        this.scope.gate.declare("patch", {});
         this.scope.target.patch(patchOf(object), { ...at, hooks: undefined });
       } else {
         const transforms = [succeeding(this.before, object), ...this.sparing(object)];
@@ -105,8 +83,9 @@ class Deployer {
   private sparing(object: Manifest): pulumi.ResourceTransform[] {
     const { scope } = this;
     if (kindOf(object) !== NAMESPACE) return [];
+    const hosts = (): Promise<boolean> => hostsMesh(object.metadata.name, scope.evidence);
     const retaining: pulumi.ResourceTransform = async ({ props, opts }) =>
-      (await hostsMesh(scope, object.metadata.name))
+      (await (scope.evidence.isPreview ? ifSeen(hosts()) : hosts()))
         ? { props: annotated(props as ObjectSpec, RETAINED), opts: { ...opts, retainOnDelete: true } }
         : undefined;
     return [

@@ -2,12 +2,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred } from "../../../core/args/validate";
-import { withSdkSettings } from "../../../core/sdk-internals";
+import { forEngine } from "../../run/engine";
+import { appliedTo } from "../../scope/applied";
 import { resourcesBehind } from "../../scope/inputs";
-import { onRealEngine } from "../../scope/provider";
-import { Scope } from "../../scope/scope";
+import { savedChild } from "../../scope/record";
+import type { Scope } from "../../scope/scope";
 import { settle } from "../../scope/settle";
-import { annotated, type ObjectSpec } from "../objects";
+import { annotated, HAS_SECRETS, type ObjectSpec } from "../objects";
 import type { Placement } from "../target";
 
 type ResourceClass = new (name: string, args: never, opts?: pulumi.CustomResourceOptions) => pulumi.CustomResource;
@@ -28,22 +29,30 @@ export function gated<T extends pulumi.ResourceOptions>(
   namespaced: boolean,
   outputs: readonly unknown[] = [],
 ): T {
-  const passed = scope.passed.then(() => (namespaced ? scope.namespace : []));
+  const passed = scope.gate.passed.then(() => (namespaced ? scope.namespace : []));
   // Side by side, because merging with an unknown Output would lose the others.
-  const dependsOn = [passed, opts.dependsOn, scope.upstream, resourcesBehind(outputs)];
-  // Older mocks throw on transforms, and newer ones ignore them.
-  return { ...opts, dependsOn, transforms: onRealEngine() ? opts.transforms?.map(withSdkSettings) : undefined };
+  const dependsOn = [
+    passed,
+    opts.dependsOn,
+    resourcesBehind(Object.values(scope.outputArgs)),
+    resourcesBehind(outputs),
+  ];
+  return forEngine({ ...opts, dependsOn });
 }
 
 export function register(scope: Scope, className: string, object: ObjectSpec, at: Placement): pulumi.Resource[] {
-  const { name, adopt, force, stage, ...opts } = at;
+  const { name, adopt, force, stage, shows, ...opts } = at;
   const resource = classOf(object.apiVersion, className);
   const { annotations = {}, namespace } = object.metadata;
   const later = Object.entries(annotations).filter(([, value]) => isDeferred(value));
   // With an Output in it, all of the metadata would reach a user's transform as one Output.
   const arrived = later.map(([key, output]) => [key, settle(output).then(({ value }) => value)]);
-  const props = scope.marks.veiled(later.length > 0 ? annotated(object, Object.fromEntries(arrived)) : object);
-  // A patch's outputs are the whole live object, with labels that may come from a secret.
-  if (className.endsWith("Patch") && scope.marks.conceals("values")) opts.additionalSecretOutputs = ["metadata"];
-  return [new resource(name, props as never, gated(scope, opts, namespace !== undefined, later))];
+  // A patch's outputs are the whole live object, with labels that may come from a secret value.
+  const showsSecret = className.endsWith("Patch") && namespace !== undefined && scope.marks.isSecret("values");
+  if (showsSecret) opts.additionalSecretOutputs = ["metadata"];
+  const added = { ...Object.fromEntries(arrived), ...(showsSecret && HAS_SECRETS) };
+  const props = scope.marks.applyTo(Object.keys(added).length > 0 ? annotated(object, added) : object);
+  const made = new resource(name, props as never, gated(scope, opts, namespace !== undefined, later));
+  if (shows) scope.applied.push(() => appliedTo(made, name, shows, savedChild(scope, name)));
+  return [made];
 }

@@ -2,15 +2,15 @@ import * as pulumi from "@pulumi/pulumi";
 import { STAGE_ANNOTATION } from "../../../core/export/layout";
 import { NEVER_PRUNE, PATCH_ANNOTATIONS } from "../../../core/export/patches";
 import { describeObject, type Manifest } from "../../../core/kubernetes/manifest";
+import type { ChartSource } from "../../../core/linkerd/chart-source";
 import { clusterScopedKinds, kindOf } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
 import { inOrderOfCreation, patchOf } from "../../../core/overlay/order";
-import { isLocated } from "../../charts/locate";
-import { kubernetesProviderOf } from "../../scope/provider";
-import { Scope } from "../../scope/scope";
+import { kubernetesProviderOf } from "../../scope/sources";
+import type { Scope } from "../../scope/scope";
 import { annotated, type DataObject, encodedData, type ObjectSpec } from "../objects";
 import type { Charts, Delivery, ExtensionChart, Placement, Target } from "../target";
-import { renderControlPlane, renderCrds, renderExtension } from "./charts";
+import { controlPlaneOf, crdsOf, renderExtension } from "./charts";
 
 /** Objects, and promises of more. A promise rejects if a component's checks fail. */
 export type Collection = (ObjectSpec | Promise<ObjectSpec[]>)[];
@@ -37,8 +37,6 @@ export function collectionFor(component: pulumi.Resource): Collection | undefine
 
 /** Collects objects for `FluxExport`. Flux keeps the order, so there is nothing to depend on. */
 export class FilesTarget implements Target {
-  readonly isCluster = false;
-
   private readonly objects: Collection;
 
   constructor(
@@ -46,11 +44,11 @@ export class FilesTarget implements Target {
     collection: Collection,
   ) {
     // The export has read the collection by the time that a late component makes its objects.
-    this.objects = scope.isLate ? [] : collection;
-    collection.push(scope.passed.then(async () => (scope.isLate ? (await Promise.all(this.objects)).flat() : [])));
+    this.objects = scope.component.isLate ? [] : collection;
+    collection.push(
+      scope.gate.passed.then(async () => (scope.component.isLate ? (await Promise.all(this.objects)).flat() : [])),
+    );
   }
-
-  async cluster(): Promise<undefined> {}
 
   own(object: ObjectSpec): pulumi.Resource[] {
     this.objects.push(this.kept(object));
@@ -69,44 +67,31 @@ export class FilesTarget implements Target {
     return this.own(stage ? annotated(object, { [STAGE_ANNOTATION]: stage }) : object);
   }
 
-  async madeNamespace(): Promise<boolean> {
-    return false;
-  }
-
   patch(fields: ObjectSpec): pulumi.Resource[] {
     return this.own(annotated(fields, PATCH_ANNOTATIONS));
   }
 
-  record(): void {}
+  annotate(): void {}
 
-  requirePatches(): void {}
-
-  installCharts(charts: Charts, { parent }: Placement): void {
+  installCharts(charts: Charts): void {
     const { scope } = this;
-    this.refuseSecret(
-      scope.marks.conceals("values"),
+    this.declareExported(
+      scope.marks.isSecret("values"),
       "controlPlane.values",
       "which the chart publishes in linkerd-config",
     );
-    if (!isLocated(charts.crds)) return void this.objects.push(pulumi.runtime.unknownValue as never);
-    this.objects.push(
-      ...[renderCrds, renderControlPlane].map((render) =>
-        scope.passed.then(async () => (await render(parent, charts, scope)).map((object) => this.kept(object))),
-      ),
-    );
+    this.addRendered(charts.crds, () => crdsOf(charts));
+    this.addRendered(charts.controlPlane, () => controlPlaneOf(charts, scope.marks));
   }
 
   installExtension(chart: ExtensionChart, { parent }: Placement): void {
     const { scope } = this;
-    this.refuseSecret(
-      scope.marks.conceals(...chart.args.values),
+    this.declareExported(
+      scope.marks.isSecret(...chart.args.values),
       chart.args.values[0]!,
       "which the chart may put anywhere",
     );
-    if (!isLocated(chart.source)) return void this.objects.push(pulumi.runtime.unknownValue as never);
-    this.objects.push(
-      scope.passed.then(async () => (await renderExtension(parent, chart, scope)).map((object) => this.kept(object))),
-    );
+    this.addRendered(chart.source, () => renderExtension(parent, chart, scope.marks));
   }
 
   async deliver(objects: readonly Manifest[], { clusterScopedKinds: extraKinds }: Delivery): Promise<Manifest[]> {
@@ -114,7 +99,7 @@ export class FilesTarget implements Target {
     for (const object of inOrderOfCreation(objects)) {
       // Pulumi puts an object with no namespace into `default`. Flux refuses it.
       if (!clusterScoped.has(kindOf(object))) object.metadata.namespace ||= "default";
-      this.refuseSecret(
+      this.declareExported(
         object.kind !== "Secret" && this.scope.marks.holdsSecret(object),
         describeObject(object),
         "and is no Secret",
@@ -122,21 +107,20 @@ export class FilesTarget implements Target {
       if (isKubeSystem(object)) this.patch(patchOf(object));
       else this.own(object);
     }
-    return this.scope.passed.then(() => [...objects]);
+    return this.scope.gate.passed.then(() => [...objects]);
   }
-
-  /** `FluxExport` judges removals, against the folder. */
-  seal(): void {}
 
   private kept(object: ObjectSpec): ObjectSpec {
-    return this.scope.marks.veiled(this.scope.retains ? annotated(object, NEVER_PRUNE) : object);
+    return this.scope.marks.applyTo(this.scope.component.retains ? annotated(object, NEVER_PRUNE) : object);
   }
 
-  private refuseSecret(isExposed: boolean, path: string, why: string): void {
-    if (!isExposed) return;
-    const fix = "If it may be public, set it without --secret, or pass it through pulumi.unsecret.";
-    this.scope.check(async () => [
-      { path, message: `holds a secret, ${why}, so the export would put it into Git in clear. ${fix}` },
-    ]);
+  private declareExported(isSecret: boolean, path: string, why: string): void {
+    this.scope.gate.declare("exported", { path, isSecret, why });
+  }
+
+  /** A preview that cannot find a chart has an unknown in its place. */
+  private addRendered(source: ChartSource, render: () => Promise<ObjectSpec[]>): void {
+    if (source.chart === pulumi.runtime.unknownValue) return void this.objects.push(source.chart as never);
+    this.objects.push(this.scope.gate.passed.then(async () => (await render()).map((object) => this.kept(object))));
   }
 }

@@ -21,7 +21,7 @@ export async function startCertManager(workspace, ...flags) {
   await kubectl(["create", "namespace", NAMESPACE]);
   await kubectl(["create", "-f", crds]);
   await kubectl(["wait", "--for=condition=Established", "-f", crds]);
-  workspace.spawn(program, flags, { stdio: "ignore" });
+  const controller = workspace.spawn(program, flags, { stdio: "ignore" });
 
   async function addIssuer(name, secret, spec) {
     const data = Object.fromEntries(Object.entries(secret).map(([key, value]) => [key, toBase64(value)]));
@@ -64,7 +64,7 @@ export async function startCertManager(workspace, ...flags) {
     await kubectl(["delete", "-f", crds]);
     await kubectl(["delete", "namespace", NAMESPACE]);
   }
-  return { addIssuer, certificates, renewUnattended, uninstall };
+  return { controller, addIssuer, certificates, renewUnattended, uninstall };
 }
 
 /** Each gives a function that makes a root, and returns its certificate and the issuers that sign with it. */

@@ -3,8 +3,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import * as YAML from "yaml";
 import { parseVersion } from "../../../core/linkerd/version";
-import { installCertManagerCrds } from "../../e2e/support/cert-manager";
-import { PATHS } from "../../e2e/support/mesh";
+import { startCertManager } from "../../e2e/support/issuers";
 import { addMeshedPod, CONFIG, deployRunning, UP } from "../../e2e/support/running";
 import { FIRST_PLAN, programOf } from "./catalogue";
 
@@ -28,12 +27,12 @@ export function drawSteps(edits, seed, length) {
   }));
 }
 
-/** Throws, with the steps so far, at the first that does harm. `preamble` goes before each program. */
-export async function runSequence(sandbox, steps, preamble = "") {
-  await installCertManagerCrds(sandbox);
+/** Throws, with the steps so far, at the first that does harm. */
+export async function runSequence(sandbox, steps) {
+  await startCertManager(sandbox, "--enable-certificate-owner-ref");
   const { stack, assertIntact } = await deployRunning(sandbox, `{${programOf(FIRST_PLAN)}}`);
   await addMeshedPod(sandbox);
-  const up = (plan, ...command) => (stack.write(preamble + programOf(plan)), stack.pulumi(...command));
+  const up = (plan, ...command) => (stack.write(programOf(plan)), stack.pulumi(...command));
   const assertSameMesh = await watchSettings(sandbox);
   const log = [];
   /** The newest first. After `--target` the stack is between two, and either may be the way back. */
@@ -51,7 +50,6 @@ export async function runSequence(sandbox, steps, preamble = "") {
       else applied = [await wayBack(applied, (old) => up(old, ...UP))];
       await assertIntact();
       await assertSameMesh();
-      await actAsCertManager(sandbox);
     } catch (cause) {
       const story = log.map(({ isRefused, text }) => `${isRefused ? "refused" : "applied"}: ${text}`).join("\n");
       throw new Error(`A step did harm: ${cause.message}\n${story}\n${output.slice(-3000)}`, { cause });
@@ -66,7 +64,7 @@ async function flagsOf(stack, { preview, refresh, aim, resource }) {
   const { resources } = (await stack.exportState()).deployment;
   const urns = resources.flatMap(({ urn, custom }) => (custom ? [urn] : [])).sort();
   const [flag, ...more] = aim.split(" ");
-  const urn = resource instanceof RegExp ? urns.find((one) => resource.test(one)) : urns[resource % urns.length];
+  const urn = urns[resource % urns.length];
   return [...flags, flag, urn, ...more];
 }
 
@@ -93,13 +91,4 @@ async function watchSettings({ api }) {
     assert.ok([0, 1].includes(now.minor - before.minor), `the release went from 2.${before.minor} to 2.${now.minor}`);
     before = now;
   };
-}
-
-/** As it does under `--enable-certificate-owner-ref`, after which the Secret goes with its Certificate. */
-async function actAsCertManager({ api }) {
-  const certificate = await api.get("/apis/cert-manager.io/v1/namespaces/linkerd/certificates/linkerd-identity-issuer");
-  if (!certificate) return;
-  const { apiVersion, kind, metadata } = certificate;
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
-  await api.patch(PATHS.issuer, { metadata: { ownerReferences } });
 }

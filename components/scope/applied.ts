@@ -1,0 +1,23 @@
+/** Outputs describe the cluster. `--target` and `--exclude` can leave out the resources that would make them true. */
+import * as pulumi from "@pulumi/pulumi";
+import { contains } from "../../core/kubernetes/manifest";
+import type { Saved } from "../../core/state";
+import { peek } from "./inputs";
+
+export interface Applied {
+  readonly name: string;
+  readonly result: "changed" | "unchanged" | "left out";
+}
+
+/** Compares a resource's outputs with some of its inputs, and with what the state had. */
+export async function appliedTo(
+  resource: pulumi.Resource,
+  name: string,
+  fields: Record<string, unknown>,
+  saved: Promise<Saved | undefined>,
+): Promise<Applied> {
+  const outputs = Object.fromEntries(Object.keys(fields).map((key) => [key, (resource as never)[key]]));
+  const [wanted, held, before] = await Promise.all([peek(fields), peek(outputs), saved]);
+  if (!wanted || !contains(held, wanted)) return { name, result: "left out" };
+  return { name, result: contains(before?.outputs, wanted) ? "unchanged" : "changed" };
+}
