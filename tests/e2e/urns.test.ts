@@ -5,16 +5,29 @@ import * as pki from "../support/pki";
 import { ROOT, tool, useSandbox } from "./support";
 import { installCertManagerCrds } from "./support/cert-manager";
 import { SMALL_CHARTS } from "./support/charts";
+import { succeed } from "./support/checkout";
+import { ALL_THREE } from "./support/extensions";
 import { helmInstall } from "./support/helm";
 import { programStack } from "./support/mesh";
+import { serveAlerts } from "./support/meshwright";
+import { ADDED, SIGNING } from "./support/rotation";
 
 const json = JSON.stringify;
-const controlPlane = { charts: SMALL_CHARTS.charts };
+const { charts } = SMALL_CHARTS;
+const controlPlane = { charts };
+const NO_CHART = { controlPlane: { enabled: false } };
+const SETTINGS = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings", namespace: "default" } };
 
-describe("the URNs that the commit f680f3f registers", () => {
+/** A remote cluster that the same update makes, so that a preview has nothing to read. */
+const REMOTE = `const remote = { kubeconfig: new (require("@pulumi/random").RandomId)("west", { byteLength: 1 }).hex };`;
+
+describe("the URNs that the commits f680f3f and 8dd40f3 register", () => {
   const sandbox = useSandbox();
   let root;
-  before(async () => (root = await pki.root()));
+  before(async () => {
+    root = await pki.root();
+    await installCertManagerCrds(sandbox());
+  });
 
   /** A release may add to them. */
   async function assertRegisters(pin, program) {
@@ -30,7 +43,6 @@ describe("the URNs that the commit f680f3f registers", () => {
   }
 
   it("stay for a Mesh with generated, supplied and cert-manager's certificates", async () => {
-    await installCertManagerCrds(sandbox());
     await sandbox().createNamespace("given");
     const own = { authorities: { own: pki.pems(root) } };
     const supplied = {
@@ -50,11 +62,39 @@ describe("the URNs that the commit f680f3f registers", () => {
     );
   });
 
+  it("stay for a Mesh with extensions, alerts, outside issuers or two roots, and for a link", async () => {
+    await serveAlerts(sandbox());
+    const issuerRef = { name: "outside", kind: "AWSPCAClusterIssuer", group: "awspca.cert-manager.io" };
+    const keyless = { authorities: { own: { certPem: root.certPem } } };
+    const own = { authorities: { own: pki.pems(root) } };
+    const tap = pki.pems(await pki.serving(root, "tap.linkerd-viz.svc"));
+    const meshes = {
+      extended: { controlPlane, extensions: ALL_THREE, alerts: {} },
+      "managed-viz": { controlPlane, certManager: { enabled: true }, extensions: { viz: {} } },
+      "supplied-viz": { controlPlane, webhookAuthorities: own, extensions: { viz: { tap } } },
+      outside: {
+        controlPlane,
+        trustAnchors: keyless,
+        webhookAuthorities: keyless,
+        certManager: { issuerRef, webhookIssuerRef: issuerRef },
+        extensions: { viz: {} },
+      },
+      added: { ...NO_CHART, trustAnchors: ADDED, webhookAuthorities: ADDED },
+      switched: { ...NO_CHART, trustAnchors: SIGNING, webhookAuthorities: SIGNING, rotation: { automatic: true } },
+    };
+    await assertRegisters(
+      "modes",
+      `const [dependsOn] = Object.entries(${json(meshes)}).map(([name, args]) => new linkerd.Mesh(name, args));
+       ${REMOTE}
+       new linkerd.ClusterLink("link", { clusterName: "west", remote }, { dependsOn });`,
+    );
+  });
+
   it("stay for each part, an overlay and an export", async () => {
     const bundles = { trustAnchorsPem: root.certPem, webhookCaBundlePem: root.certPem };
     const manifests = [
       { apiVersion: "v1", kind: "Namespace", metadata: { name: "kube-system", labels: { team: "platform" } } },
-      { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings", namespace: "default" } },
+      SETTINGS,
     ];
     await Promise.all(["sops", "age-keygen"].map(tool));
     const ageRecipients = (await sandbox().run("age-keygen")).stdout.match(/age1\w+/);
@@ -74,12 +114,34 @@ describe("the URNs that the commit f680f3f registers", () => {
     );
   });
 
-  it("stay for an adoption", async () => {
-    await helmInstall(sandbox(), SMALL_CHARTS, await pki.chartIdentity(root));
-    const trustAnchors = { authorities: { own: pki.pems(root) } };
+  it("stay for each extension alone, the parts under cert-manager, a request, and an export of the extensions", async () => {
+    const managed = json({ certManager: { enabled: true } });
     await assertRegisters(
-      "adoption",
-      `new linkerd.Mesh("mesh", ${json({ controlPlane, trustAnchors, adopt: true })});`,
+      "extensions",
+      `const dependsOn = new linkerd.Mesh("mesh", ${json({ controlPlane })});
+       new linkerd.Viz("viz", ${json({ charts })}, { dependsOn });
+       new linkerd.Cni("cni", ${json({ charts })});
+       new linkerd.Multicluster("multicluster", ${json({ charts })}, { dependsOn });
+       new linkerd.IssuerRequest("request");
+       new linkerd.IdentityIssuer("identity", ${managed});
+       new linkerd.WebhookCertificates("serving", ${managed});
+       const provider = new k8s.Provider("offline", { kubeconfig: "{}" });
+       const manifests = linkerd.collectObjects(provider);
+       const args = ${json({ controlPlane, extensions: ALL_THREE, alerts: {}, certManager: { enabled: true } })};
+       const { trustAnchorsPem } = new linkerd.Mesh("exported", args, { provider });
+       ${REMOTE}
+       new linkerd.ClusterLink("link", { clusterName: "west", remote, trustAnchorsPem }, { provider });
+       new linkerd.Overlay("overlay", ${json({ manifests: [SETTINGS] })}, { provider });
+       new linkerd.FluxExport("export", { directory: "flux", manifests });`,
     );
+  });
+
+  it("stay for an adoption, with viz and the first step of an automatic rotation", async () => {
+    await helmInstall(sandbox(), SMALL_CHARTS, await pki.chartIdentity(root));
+    const install = ["install", "linkerd-viz", path.join(charts, "linkerd-viz"), "--namespace", "linkerd-viz"];
+    await succeed(sandbox(), sandbox().dir, await tool("helm"), ...install, "--create-namespace");
+    const trustAnchors = { authorities: { own: { ...pki.pems(root), retire: true }, next: {} }, signer: "next" };
+    const args = { controlPlane, trustAnchors, extensions: { viz: {} }, rotation: { automatic: true }, adopt: true };
+    await assertRegisters("adoption", `new linkerd.Mesh("mesh", ${json(args)});`);
   });
 });
