@@ -31,6 +31,11 @@ export async function condaInstall(prefix: string, specs: readonly string[]): Pr
   await execute(conda, ["create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", ...specs]);
 }
 
+/** The prefix is given, since under `npm test` the environment names the checkout. */
+export function npm(dir: string, ...args: string[]): Promise<string> {
+  return execute("npm", [...args, "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: dir });
+}
+
 /** Unpacks the packages whose names match. It needs no root, and leaves the system's own lists alone. */
 export async function aptUnpack(root: string, pattern: string): Promise<void> {
   const cwd = path.join(root, "apt");

@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { builtCommit, findCommit } from "../../sandbox/toolchain/releases";
+import { PACKS, repoStack, ROOT, useSandbox } from "./support";
+import { SMALL_CHARTS, withCharts } from "./support/charts";
+import * as mesh from "./support/mesh";
+import { ADDED, RETIRING } from "./support/rotation";
+
+const PLAIN = { ...withCharts(SMALL_CHARTS), highAvailability: true };
+const EXTENDED = { ...withCharts(SMALL_CHARTS), extensions: { viz: {}, cni: {} }, webhookAuthorities: ADDED };
+/** One update adds a trust anchor and switches the webhooks' signer. The hour then holds up both next steps. */
+const ROTATING = {
+  propagationSeconds: 3600,
+  rotation: { automatic: true },
+  trustAnchors: RETIRING,
+  webhookAuthorities: RETIRING,
+};
+
+const digest = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
+
+/** The stack's program becomes that of a build, with the libraries in `node_modules` beside it. */
+function runWith(stack, build) {
+  for (const name of ["dist", "node_modules"]) fs.rmSync(path.join(stack.dir, name), { recursive: true, force: true });
+  fs.cpSync(path.join(build, "dist"), path.join(stack.dir, "dist"), { recursive: true });
+  fs.symlinkSync(path.join(build, "node_modules"), path.join(stack.dir, "node_modules"));
+}
+
+/** What must outlast the update, by name: each resource, each key and certificate, and each object in the cluster. */
+async function lasting(sandbox, stack) {
+  const { resources } = (await stack.exportState({ showSecrets: true })).deployment;
+  const found = {};
+  for (const { urn, id, type, outputs } of resources) {
+    const { privateKeyPem, certPem, keepers } = outputs ?? {};
+    found[urn] = /^(tls|random):/.test(type) ? digest([id, privateKeyPem, certPem, keepers]) : "in the state";
+  }
+  const kinds = [
+    "namespaces,configmaps,secrets,services,deployments,daemonsets,poddisruptionbudgets,crds,apiservices",
+    "clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingwebhookconfigurations",
+  ];
+  const { code, stdout, output } = await sandbox.run("kubectl", ["get", kinds.join(), "-A", "-o", "json"]);
+  assert.equal(code, 0, output);
+  for (const { kind, metadata, data } of JSON.parse(stdout).items) {
+    const name = `${kind} ${metadata.namespace ?? ""}/${metadata.name}`;
+    found[name] = metadata.uid;
+    if (kind === "Secret" || data?.["ca-bundle.crt"]) found[`${name} data`] = digest(data);
+  }
+  const { trustAnchorsPem, webhookCaBundlePem, expiries } = resources[0].outputs;
+  return { ...found, trustAnchorsPem, webhookCaBundlePem, ...expiries };
+}
+
+/** Deploys the dev stack from a commit, with one update for each set of settings, and then from the checkout. */
+function describeUpgrade(revision, what, edits, { flags = [], check } = {}) {
+  describe(`${what} that was deployed from the commit ${revision} (needs that commit in Git)`, () => {
+    let build;
+    before("build the commit", async function () {
+      const hash = await findCommit(revision);
+      if (!hash && revision !== process.env.UPGRADE_FROM) this.skip();
+      assert.ok(hash, `UPGRADE_FROM names ${revision}, which is no commit of this repository.`);
+      build = await builtCommit(hash);
+    });
+    const sandbox = useSandbox({ realInjector: false });
+
+    it("updates with nothing replaced or lost, and then has no change left", async () => {
+      const stack = await repoStack(sandbox(), "dev");
+      runWith(stack, build);
+      for (const config of edits) {
+        stack.configure(config);
+        await stack.up("--skip-preview");
+      }
+      const before = await lasting(sandbox(), stack);
+      for (const expected of [/\$tls:index\/privateKey:PrivateKey::.*anchors-initial-key$/, /^Deployment .*podinfo$/])
+        assert.ok(
+          Object.keys(before).some((name) => expected.test(name)),
+          `nothing is named ${expected}`,
+        );
+
+      runWith(stack, ROOT);
+      await stack.up("--skip-preview", ...flags);
+      const after = await lasting(sandbox(), stack);
+      assert.deepEqual(
+        Object.keys(before).filter((name) => after[name] !== before[name]),
+        [],
+      );
+      await check?.(stack, after);
+      assert.deepEqual(await mesh.plannedChanges(stack), []);
+    });
+  });
+}
+
+describeUpgrade("f680f3f", "a highly available mesh", [PLAIN], { flags: PACKS });
+
+for (const revision of new Set(["8dd40f3", process.env.UPGRADE_FROM || "8dd40f3"])) {
+  describeUpgrade(revision, "a mesh with viz and CNI, in mid-rotation,", [EXTENDED, ROTATING], {
+    async check(stack, kept) {
+      assert.ok(kept["Deployment linkerd-viz/tap"] && kept["DaemonSet linkerd-cni/linkerd-cni"]);
+      const { trustAnchors, webhookAuthorities } = (await stack.outputs()).rotation;
+      assert.deepEqual([trustAnchors.phase, webhookAuthorities.phase], ["added", "switched"]);
+    },
+  });
+}
