@@ -24,7 +24,7 @@ const BUILD_TOOLS = "Go 1.26.8 or later and micromamba";
 
 export const CLUSTER_PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"];
 
-function fromConda(...specs: string[]): Route {
+export function fromConda(...specs: string[]): Route {
   return {
     description: `installing ${specs.join(", ")} from conda-forge`,
     expectedTime: "under a minute",
@@ -235,6 +235,7 @@ export const extras = {
   sops: condaTool("sops", "go-sops=3.13.1"),
   "age-keygen": condaTool("age-keygen", "age=1.3.1"),
   vault: condaTool("vault", "vault=2.0.1"),
+  weed: condaTool("weed", "seaweedfs=4.18"),
   promtool,
   "pulumi-resource-vault": vaultProvider,
   "cert-manager": certManager,

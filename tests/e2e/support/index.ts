@@ -1,7 +1,16 @@
 import * as path from "node:path";
 import { type Sandbox, type SandboxOptions, ensureToolchain, startSandbox } from "../../../sandbox";
+import * as project from "../../../sandbox/project";
+import { newestSdkEnv } from "../../../sandbox/toolchain/sdk";
 
 export * from "../../../sandbox";
+
+/** With `sdk: "newest"`, the program runs on the newest `@pulumi/pulumi`. That is set up in `stack.env`: add to it. */
+export async function createStack(sandbox, options: project.StackOptions & { sdk?: "oldest" | "newest" } = {}) {
+  const stack = await project.createStack(sandbox, options);
+  if (options.sdk === "newest") stack.env = await newestSdkEnv(sandbox.env);
+  return stack;
+}
 
 /** Gives the enclosing `describe` a sandbox of its own. Call the result inside a test or a later hook. */
 export function useSandbox(options?: SandboxOptions): () => Sandbox {
