@@ -5,7 +5,7 @@ import type { Toolchain } from "./toolchain";
 import { CLUSTER_PROGRAMS } from "./toolchain/packages";
 
 /** Settings that could lead a program to the user's own cluster or account, or away from loopback. */
-const INHERITED_NEVER = /^(KUBE|PULUMI_|HELM_|ETCD|TF_|VAULT_)|^(https?|all|no|ftp|grpc)_proxy$/i;
+const INHERITED_NEVER = /^(KUBE|PULUMI_|HELM_|ETCD|TF_|VAULT_|AWS_)|^(https?|all|no|ftp|grpc)_proxy$/i;
 
 export function withoutUserSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_NEVER.test(name)));
@@ -22,8 +22,12 @@ export function prepareEnvironment(dir: string, kubeconfig: string, toolchain: T
 
   // Links to single programs, because the rest of their folder could hide the user's own, such as `node`.
   const bin = folder("bin");
-  const pulumiPrograms = fs.readdirSync(toolchain.pulumi).filter((name) => name.startsWith("pulumi"));
+  const given = toolchain.hosts.map((host) => path.basename(host));
+  const pulumiPrograms = fs
+    .readdirSync(toolchain.pulumi)
+    .filter((name) => name.startsWith("pulumi") && !given.includes(name));
   link(toolchain.pulumi, pulumiPrograms, bin);
+  for (const host of toolchain.hosts) link(path.dirname(host), [path.basename(host)], bin);
   link(toolchain.cluster, CLUSTER_PROGRAMS, bin);
   // Pulumi skips a plugin whose folder is itself a link.
   for (const [plugin, from] of Object.entries(toolchain.plugins)) {

@@ -9,6 +9,8 @@ export interface Toolchain {
   readonly cluster: string;
   /** The folder with the Pulumi CLI and its language hosts. */
   readonly pulumi: string;
+  /** The paths of the language hosts in `LANGUAGE_HOSTS`, which take the place of those beside the CLI. */
+  readonly hosts: readonly string[];
   /** Each provider's folder, by the name that it needs in a Pulumi home. */
   readonly plugins: Readonly<Record<string, string>>;
   /** Whether some provider was built here, and so reports another version than its SDK's. */
@@ -21,6 +23,7 @@ export type ToolName = keyof typeof extras;
 
 /** Installs whatever a sandbox needs and the machine lacks. One package at a time: each Go build takes every core. */
 export async function ensureToolchain(): Promise<Toolchain> {
+  const hosts = givenHosts();
   const folders = { cluster: await ensure(cluster), pulumi: await ensure(pulumi) };
   const plugins: Record<string, string> = {};
   let builtProviders = false;
@@ -30,16 +33,25 @@ export async function ensureToolchain(): Promise<Toolchain> {
     plugins[provider.plugin] = folder;
     builtProviders ||= given !== undefined || folder.startsWith(entryPath(provider.name, provider.built.recipe));
   }
-  return { ...folders, plugins, builtProviders, extras: Object.values(extras).flatMap(cachedFolders) };
+  return { ...folders, hosts, plugins, builtProviders, extras: Object.values(extras).flatMap(cachedFolders) };
 }
 
 const KUBERNETES_PLUGIN = "pulumi-resource-kubernetes";
+const HOST_PREFIX = "pulumi-language-";
 
 function givenProvider(): string | undefined {
   const folder = process.env.KUBERNETES_PROVIDER;
   if (!folder) return undefined;
   if (fs.existsSync(path.join(folder, KUBERNETES_PLUGIN))) return path.resolve(folder);
   throw new Error(`KUBERNETES_PROVIDER names ${folder}, which has no ${KUBERNETES_PLUGIN}. Correct it, or unset it.`);
+}
+
+function givenHosts(): string[] {
+  const folder = process.env.LANGUAGE_HOSTS;
+  if (!folder) return [];
+  const hosts = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.startsWith(HOST_PREFIX)) : [];
+  if (hosts.length > 0) return hosts.map((name) => path.resolve(folder, name));
+  throw new Error(`LANGUAGE_HOSTS names ${folder}, which has no ${HOST_PREFIX}* program. Correct it, or unset it.`);
 }
 
 /** The path of a program that only some tests need, installed on first use. From then on it is on a sandbox's PATH. */
