@@ -44,7 +44,12 @@ export class AdmissionWebhooks extends pulumi.ComponentResource {
     const parsed = parseArgs("AdmissionWebhooks", name, args, part);
     super("linkerd:index:AdmissionWebhooks", name, parsed.inputs, opts);
     const made = assemble(this, parsed, opts, (scope, settings) =>
-      declareConfigurations(scope, { name, parent: this, dependsOn: opts.dependsOn }, settings, args.caBundlePem),
+      declareConfigurations(
+        scope,
+        { name, parent: this, dependsOn: (part ?? opts).dependsOn },
+        settings,
+        args.caBundlePem,
+      ),
     );
     this.configurationNames = made.output("configurationNames");
     this.registerOutputs(made.toSave());

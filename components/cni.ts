@@ -27,7 +27,7 @@ export class Cni extends pulumi.ComponentResource {
   ) {
     const parsed = parseArgs("Cni", name, args, part);
     super("linkerd:index:Cni", name, parsed.inputs, opts);
-    const at = { name, parent: this, dependsOn: opts.dependsOn };
+    const at = { name, parent: this, dependsOn: (part ?? opts).dependsOn };
     const made = assemble(this, parsed, opts, (scope, settings) => {
       if (settings.alone) extensionNamespace(scope, settings, "cni", at);
       return { namespace: installExtension(scope, settings, "cni", at) };

@@ -105,7 +105,7 @@ export class ControlPlane extends pulumi.ComponentResource {
     const parsed = parseArgs("ControlPlane", name, args, part);
     super("linkerd:index:ControlPlane", name, parsed.inputs, opts);
     const made = assemble(this, parsed, opts, (scope, settings) =>
-      declareCharts(scope, { name, parent: this, dependsOn: opts.dependsOn }, settings, args),
+      declareCharts(scope, { name, parent: this, dependsOn: (part ?? opts).dependsOn }, settings, args),
     );
     this.namespace = made.output("namespace");
     this.registerOutputs(made.toSave());

@@ -16,7 +16,7 @@ import { type ExemptionArgs, NamespaceExemption } from "./namespace-exemption";
 import { type Facts, factsOf } from "./scope/facts";
 import { linkerdNamespace } from "./namespaces/exempt";
 import { staging } from "./roots/automatic";
-import { type MeshSettings, parseArgs } from "./scope/args";
+import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
 import { Viz } from "./viz";
@@ -133,18 +133,16 @@ function declareMesh(scope: Scope, parent: Mesh, name: string, settings: MeshSet
 
   const cni = extensions.cni.enabled ? [new Cni(`${name}-cni`, {}, { parent }, part)] : [];
   const needed = [...scope.namespace, ...exemptions, ...cni, identity, serving];
+  const after = (...dependsOn: pulumi.Resource[]): Part => ({ ...part, dependsOn });
   if (controlPlane.enabled)
-    needed.push(
-      new ControlPlane(`${name}-control-plane`, bundles, { parent, dependsOn: [...cni, identity, serving] }, part),
-    );
+    needed.push(new ControlPlane(`${name}-control-plane`, bundles, { parent }, after(...cni, identity, serving)));
   if (webhooks.enabled) {
     const { caBundlePem } = serving;
-    needed.push(new AdmissionWebhooks(`${name}-webhooks`, { caBundlePem }, { parent, dependsOn: [...needed] }, part));
+    needed.push(new AdmissionWebhooks(`${name}-webhooks`, { caBundlePem }, { parent }, after(...needed)));
   }
   // The extensions come after the injector, since their pods need proxies.
-  const last = { parent, dependsOn: needed };
-  if (extensions.viz.enabled) new Viz(`${name}-viz`, {}, last, { ...part, serving });
-  if (extensions.multicluster.enabled) new Multicluster(`${name}-multicluster`, {}, last, part);
+  if (extensions.viz.enabled) new Viz(`${name}-viz`, {}, { parent }, { ...after(...needed), serving });
+  if (extensions.multicluster.enabled) new Multicluster(`${name}-multicluster`, {}, { parent }, after(...needed));
 
   const observed = {
     expiries: pulumi.all([identity.expiries, serving.expiries]).apply(([own, others]) => ({ ...own, ...others })),

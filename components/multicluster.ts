@@ -26,7 +26,7 @@ export class Multicluster extends pulumi.ComponentResource {
   ) {
     const parsed = parseArgs("Multicluster", name, args, part);
     super("linkerd:index:Multicluster", name, parsed.inputs, opts);
-    const at = { name, parent: this, dependsOn: opts.dependsOn };
+    const at = { name, parent: this, dependsOn: (part ?? opts).dependsOn };
     const made = assemble(this, parsed, opts, (scope, settings) => {
       if (settings.alone) extensionNamespace(scope, settings, "multicluster", at);
       return { namespace: installExtension(scope, settings, "multicluster", at) };

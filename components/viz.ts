@@ -52,7 +52,7 @@ export class Viz extends pulumi.ComponentResource {
   ) {
     const parsed = parseArgs("Viz", name, args, part);
     super("linkerd:index:Viz", name, parsed.inputs, opts);
-    const at = { name, parent: this, dependsOn: opts.dependsOn };
+    const at = { name, parent: this, dependsOn: (part ?? opts).dependsOn };
     const made = assemble(
       this,
       parsed,

@@ -9,6 +9,8 @@ import { type InputError, REPORT_REFUSAL } from "../../core/problems";
 import { onRealEngine } from "./engine";
 import type { Run } from "./run";
 
+class RefusedUpdate extends pulumi.CustomResource {}
+
 /** For a hook, which must fail its step too. It waits until the run's own error has been shown. */
 export async function stopInHook(run: Run, error: Error): Promise<never> {
   run.stop(error);
@@ -30,30 +32,25 @@ export async function refuseUpdate(
     if ((await report.catch(() => undefined))?.isTaken === true) return;
     throw refusal;
   }
-  const wouldCreate = (
+  const probe = (
     act: () => Promise<void>,
     register: (opts: pulumi.ResourceOptions) => pulumi.Resource,
   ): Promise<boolean> =>
     new Promise((resolve) => {
       const beforeCreate = run.hook(() => (resolve(true), act()), true);
-      register({ parent, protect: false, hooks: { beforeCreate } }).urn.apply(() => resolve(false));
+      register({ parent, protect: false, hooks: { beforeCreate } }).urn.apply(() => {
+        resolve(false);
+        // Under --continue-on-error the engine outlives a failed step, but not a resource that it cannot check.
+        if (run.stoppedBy) new RefusedUpdate("pulumi:pulumi:RefusedUpdate", `${name}-refusal`);
+      });
     });
   // Only an update creates a custom resource, unless --target leaves it out.
-  if (
-    await wouldCreate(
-      () => stopInHook(run, refusal),
-      (opts) => new RandomId(`${name}-refusal`, { byteLength: 1 }, opts),
-    )
-  )
-    throw refusal;
+  const custom = (opts: pulumi.ResourceOptions): RandomId => new RandomId(`${name}-refusal`, { byteLength: 1 }, opts);
+  if (await probe(() => stopInHook(run, refusal), custom)) throw refusal;
   // A component of the same type is left out by the same --target. `destroy` and `refresh` do create one.
-  const type = "random:index/randomId:RandomId";
-  if (
-    !(await wouldCreate(
-      async () => {},
-      (opts) => new pulumi.ComponentResource(type, `${name}-refusal-${Date.now()}`, {}, opts),
-    ))
-  ) {
+  const component = (opts: pulumi.ResourceOptions): pulumi.Resource =>
+    new pulumi.ComponentResource("random:index/randomId:RandomId", `${name}-refusal-${Date.now()}`, {}, opts);
+  if (!(await probe(async () => {}, component))) {
     run.stop(refusal);
     throw refusal;
   }

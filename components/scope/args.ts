@@ -11,6 +11,7 @@ import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { refuse } from "../../core/problems";
 import { isAwaited } from "./arrival";
 import type { Scope } from "./scope";
+import { settle } from "./settle";
 
 /** The settings of a component whose args are `Mesh`'s, or part of them. */
 export type MeshSettings = Settings<pulumi.Input<string>>;
@@ -42,6 +43,8 @@ export interface Parsed<S> {
 export interface Part<S = MeshSettings> {
   readonly scope: Scope;
   readonly settings: S;
+  /** What the part's objects wait for. Under `refresh --run-program`, the engine fails on a component that waits itself. */
+  readonly dependsOn?: pulumi.Resource[];
 }
 
 /** Refuses what is wrong already, whatever the Outputs among the args will hold. */
@@ -69,7 +72,10 @@ export function parseArgs<Kind extends keyof Grammars>(
   const { argsOf = (settings) => settings } = GRAMMARS[kind] as { argsOf?(settings: object): object };
   const grammar = { schema, settingsOf: settingsOf as (args: never) => SettingsOf<Kind> };
   if (part) {
-    const own = Object.entries({ ...argsOf(part.settings), ...args }).filter(([key]) => key in schema.shape);
+    const arrived = Object.entries(args).map(([key, output]) => [key, settle(output).then(({ value }) => value)]);
+    const own = Object.entries({ ...argsOf(part.settings), ...Object.fromEntries(arrived) }).filter(
+      ([key]) => key in schema.shape,
+    );
     const inputs = part.scope.marks.onPart(withSecretPems(schema, Object.fromEntries(own)));
     return { name, subject: part.scope.subject, args, grammar, part, inputs };
   }

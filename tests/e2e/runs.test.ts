@@ -56,7 +56,7 @@ describe("a run", () => {
     const rotating = { webhookAuthorities: ROTATING, trustAnchors: ROTATING };
     write({ ...rotating, ...REFUSED }, EXPORT);
     const { output } = await stack.succeed("refresh", "--yes", "--skip-preview", "--run-program");
-    assert.match(output, /An update would be refused.*\n.*Namespace missing: does not exist/);
+    assert.match(output, /An update would be refused[^]*Namespace missing: does not exist/);
     assert.deepEqual(await stack.outputs(), before);
     await stack.destroy("--run-program");
     assert.equal(await sandbox().api.get(mesh.PATHS.namespace), undefined);
@@ -68,7 +68,10 @@ describe("a run", () => {
       mesh.program(`
       const { LocalWorkspace } = require("@pulumi/pulumi/automation");
       let controlPlane = ${json({ charts: SMALL_CHARTS.charts })};
-      const program = async () => void new linkerd.Mesh("mesh", { controlPlane });
+      const program = async () => {
+        const dependsOn = new linkerd.Mesh("mesh", { controlPlane });
+        new linkerd.Overlay("apps", {}, { dependsOn });
+      };
       LocalWorkspace.createStack({ projectName: "inline", stackName: "inline", program }).then(async (stack) => {
         await stack.up();
         controlPlane = { enabled: false };

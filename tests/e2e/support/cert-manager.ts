@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 
-/** cert-manager's own CRDs if `CERT_MANAGER_CRDS` names their folder or file; otherwise ones that accept any spec. */
+/** CRDs that accept any spec, for previews. */
 export async function installCertManagerCrds(sandbox) {
   const items = ["Certificate", "Issuer"].map((kind) => ({
     apiVersion: "apiextensions.k8s.io/v1",
@@ -21,7 +21,7 @@ export async function installCertManagerCrds(sandbox) {
     },
   }));
   const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
-  const { code, output } = await sandbox.run("kubectl", ["create", "-f", process.env.CERT_MANAGER_CRDS ?? "-"], {
+  const { code, output } = await sandbox.run("kubectl", ["create", "-f", "-"], {
     input,
   });
   assert.equal(code, 0, output);
