@@ -165,6 +165,11 @@ export class LiveCluster implements Cluster {
     if (date) this.clockOffset = Date.parse(date) - Date.now();
     return body;
   }
+
+  /** One request by its path, for a caller that needs the status and the server's reason. */
+  send<T>(path: string, details?: Request): ReturnType<typeof request<T>> {
+    return request<T>(this.route, path, details);
+  }
 }
 
 function groupPath(apiVersion: string): string {

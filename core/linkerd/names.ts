@@ -20,6 +20,8 @@ export const TRUST_ROOTS_CONFIG_MAP = "linkerd-identity-trust-roots";
 export const TRUST_ROOTS_KEY = "ca-bundle.crt";
 export const LINKERD_CONFIG_MAP = "linkerd-config";
 
+/** On a pod or its namespace: whether it asks for a proxy. */
+export const INJECT_ANNOTATION = "linkerd.io/inject";
 /** Where a pod shows the bundle that it holds: the SHA-256 of its text, and the text in the proxy's environment. */
 export const TRUST_ROOT_ANNOTATION = "linkerd.io/trust-root-sha256";
 export const PROXY_VERSION_ANNOTATION = "linkerd.io/proxy-version";

@@ -11,6 +11,7 @@ describe("reading a cluster", () => {
     { name: "namespaces", kind: "Namespace", namespaced: false },
     { name: "secrets", kind: "Secret", namespaced: true },
   ];
+  const REFUSALS = { status: { kind: "Status", message: "ask\nan admin" }, gateway: { message: "Bearer test" } };
   let server, authority, handshakes;
 
   beforeEach(async () => {
@@ -19,6 +20,7 @@ describe("reading a cluster", () => {
     server = https.createServer({ cert, key }, async ({ url }, response) => {
       const name = url.split("/").at(-1);
       if (name === "slow") await sleep(2500);
+      if (name in REFUSALS) return response.writeHead(403).end(JSON.stringify(REFUSALS[name]));
       response.statusCode = name.startsWith("absent") ? 404 : 200;
       response.end(JSON.stringify(url === "/api/v1" ? { resources } : { metadata: { name } }));
     });
@@ -55,6 +57,12 @@ describe("reading a cluster", () => {
 
   it("waits for an answer for longer than it keeps an idle connection", async () => {
     assert.equal(await nameOf(await connect(authority), "slow"), "slow");
+  });
+
+  it("shows the API server's reason for a refusal, and no other page's text", async () => {
+    const cluster = await connect(authority);
+    await assert.rejects(nameOf(cluster, "status"), /403 Forbidden: ask an admin$/);
+    await assert.rejects(nameOf(cluster, "gateway"), /403 Forbidden$/);
   });
 
   it("refuses a server that the kubeconfig's CA did not sign", async () => {
