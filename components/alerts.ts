@@ -53,6 +53,7 @@ export function declareAlerts(
   const { identity } = controlPlane.values as { identity?: { issuer?: { issuanceLifetime?: unknown } } };
   const spec = pulumi.all([expiries, rotation]).apply(async ([ends, status]) => {
     const rules = alertRules({
+      namespace,
       roots: Object.fromEntries(
         Object.entries(ends).filter(([path]) => /^(trustAnchors|webhookAuthorities)\./.test(path)),
       ),

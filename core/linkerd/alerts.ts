@@ -30,6 +30,8 @@ export interface WatchedCertificate {
 }
 
 export interface Watched {
+  /** Linkerd's. */
+  readonly namespace: string;
   /** Each root's end, by its path in the args. */
   readonly roots: Readonly<Record<string, string>>;
   readonly certificates: readonly WatchedCertificate[];
@@ -58,7 +60,12 @@ const seconds = (milliseconds: number): number => Math.round(milliseconds / SECO
 const leftUntil = (end: string): string => `vector(${seconds(Date.parse(end))}) - time()`;
 const ENDS_IN = "{{ if gt $value 0.0 }}ends in {{ $value | humanizeDuration }}{{ else }}has expired{{ end }}";
 
+/** An AlertmanagerConfig takes only the alerts whose label `namespace` is its own, so every one has Linkerd's. */
 export function alertRules(watched: Watched): AlertRule[] {
+  return rulesFor(watched).map((rule) => ({ ...rule, labels: { ...rule.labels, namespace: watched.namespace } }));
+}
+
+function rulesFor(watched: Watched): AlertRule[] {
   const { roots, certificates, rotation } = watched;
   const rotate = "Nothing renews a root: rotate it.";
   return [
@@ -137,13 +144,14 @@ function managedLeft(name: string, namespace: string): string {
 
 /** A proxy renews with 30% of its certificate's life left. */
 function proxyRule(lifetime: number): AlertRule {
+  const overdue = `((${METRICS.proxyEnd} or ${METRICS.proxyEndTo215}) > 0) - time() < ${seconds(lifetime / 4)}`;
   return {
     alert: "LinkerdProxyCertificateExpiring",
-    expr: `((${METRICS.proxyEnd} or ${METRICS.proxyEndTo215}) > 0) - time() < ${seconds(lifetime / 4)}`,
+    expr: `label_replace(${overdue}, "workload_namespace", "$1", "namespace", "(.*)")`,
     for: "10m",
     labels: { severity: "critical" },
     annotations: {
-      summary: `The certificate of the proxy in {{ $labels.namespace }}/{{ $labels.pod }} ${ENDS_IN}`,
+      summary: `The certificate of the proxy in {{ $labels.workload_namespace }}/{{ $labels.pod }} ${ENDS_IN}`,
       description: "The proxy has failed to renew it. Read the logs of the proxy and of linkerd-identity.",
     },
   };

@@ -19,6 +19,7 @@ const managed = {
 };
 
 const HEALTHY = {
+  namespace: "linkerd",
   roots: { "trustAnchors.initial": inDays(3650) },
   certificates: [dated("issuer", 90), dated("webhookCertificates.proxyInjector", 90)],
   webhooks: [INJECTOR],
@@ -145,8 +146,11 @@ describe("the alerts, under promtool", () => {
 
   for (const [title, [change, series, firing]] of Object.entries(CASES)) {
     it(`${Object.values(firing).flat().length > 0 ? "fire" : "are quiet"} for ${title}`, () => {
-      const expr = 'count by (alertname, severity) (ALERTS{alertstate="firing"})';
-      const sample = (alert) => ({ labels: `{alertname="${alert.replace(" ", '",severity="')}"}`, value: 1 });
+      const expr = 'count by (alertname, severity, namespace) (ALERTS{alertstate="firing"})';
+      const sample = (alert) => ({
+        labels: `{namespace="linkerd",alertname="${alert.replace(" ", '",severity="')}"}`,
+        value: 1,
+      });
       const tests = Object.entries(firing).map(([eval_time, alerts]) => ({
         expr,
         eval_time,
@@ -165,9 +169,26 @@ describe("the alerts, under promtool", () => {
     );
   });
 
+  it("keep apart two pods of one name, and say where each is", () => {
+    const homes = ["shop", "bank"];
+    const series = homes.map((home) => [
+      `identity_cert_expiration_timestamp_seconds{namespace="${home}",pod="db-0"}`,
+      hours(2),
+    ]);
+    const exp_alerts = homes.map((home) => ({
+      exp_labels: { namespace: "linkerd", workload_namespace: home, pod: "db-0", severity: "critical" },
+      exp_annotations: {
+        summary: `The certificate of the proxy in ${home}/db-0 ends in 1h 0m 0s`,
+        description: "The proxy has failed to renew it. Read the logs of the proxy and of linkerd-identity.",
+      },
+    }));
+    const test = { eval_time: "1h", alertname: "LinkerdProxyCertificateExpiring", exp_alerts };
+    run({}, Object.fromEntries(series), { alert_rule_test: [test] });
+  });
+
   it("say which certificate it is, and how long it has", () => {
     const alert = {
-      exp_labels: { severity: "warning", certificate: "trustAnchors.initial" },
+      exp_labels: { namespace: "linkerd", severity: "warning", certificate: "trustAnchors.initial" },
       exp_annotations: {
         summary: "Linkerd's trustAnchors.initial ends in 79d 23h 0m 0s",
         description: "Nothing renews a root: rotate it.",
