@@ -7,6 +7,7 @@ export interface ClusterFlags {
   readonly context?: string[];
   readonly kubeconfig?: string;
   readonly namespace?: string;
+  readonly trialNamespace?: string;
   readonly propagationSeconds: number;
   readonly json?: boolean;
 }

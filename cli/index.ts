@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 /** The command `meshwright`. */
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_PROPAGATION_SECONDS } from "../core/args/defaults";
 import { EXIT, progress, Stop } from "./output";
 import { restartCommand } from "./restart";
 import type { RotateFlags } from "./rotate";
-import { status } from "./status";
+import { FORMATS, status } from "./status";
 
 function named(value: string): string {
   // As from a variable that is not set, which must not lead to the current context.
@@ -28,6 +28,11 @@ function onClusters(command: Command): Command {
     .option("--kubeconfig <file>", "(default: the files that kubectl would use)", named)
     .option("--namespace <name>", "Linkerd's namespace (default: that of its injector)", named)
     .option(
+      "--trial-namespace <name>",
+      "where to send a pod through the injector, as a dry run (default: any that it serves)",
+      named,
+    )
+    .option(
       "--propagation-seconds <n>",
       "how long a pod may take to see a changed Secret or ConfigMap",
       from(0),
@@ -39,7 +44,7 @@ function restarting(command: Command): Command {
   return command
     .option("--yes", "go ahead; without it, nothing changes")
     .option("--parallel <n>", "how many workloads restart at a time", from(1), 3)
-    .option("--ready-seconds <n>", "how long to wait for a new pod, or for a disruption budget", from(1), 300);
+    .option("--ready-seconds <n>", "how long a workload may go without progress", from(1), 300);
 }
 
 function finish<Flags>(command: Command, exits: string, run: (flags: Flags) => Promise<number>): void {
@@ -57,16 +62,18 @@ finish(
   onClusters(
     program
       .command("status")
-      .description("each certificate's end, versions, the rotation's phase and what holds it up; only reads"),
-  ),
+      .description("whether the mesh works, each certificate's end, and what must restart; changes nothing"),
+  )
+    .option("--no-secrets", "read no Secret, and so no private key")
+    .addOption(
+      new Option("--format <format>", "how to print the result").choices(FORMATS).default("text").conflicts("json"),
+    ),
   "if all is well, 1 if something needs doing",
   status,
 );
 finish(
   restarting(
-    onClusters(
-      program.command("restart").description("restart only the workloads that hold up a rotation or an upgrade"),
-    ),
+    onClusters(program.command("restart").description("restart only the workloads whose proxies are stale or missing")),
   ),
   "if nothing is left to restart, 1 if something is",
   restartCommand,

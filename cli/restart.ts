@@ -6,6 +6,8 @@ import { nameOf, type Restarts, type RestartSettings, restartStale } from "./res
 
 type Found = Restarts | { error: string };
 
+const WOULD = { rollout: "would roll out", evict: "would evict", none: "cannot" } as const;
+
 /** One cluster after another, so that a fault shows in the first and spares the rest. */
 export async function restartCommand(flags: ClusterFlags & RestartSettings): Promise<number> {
   const clusters: (Found & { context: string | null })[] = [];
@@ -16,8 +18,12 @@ export async function restartCommand(flags: ClusterFlags & RestartSettings): Pro
     clusters.push({ context: context ?? null, ...found });
     if (!flags.json) print(...restartLines(titleOf(context), found));
   }
-  if (flags.json) printJson({ clusters });
+  if (flags.json) printJson({ clusters: clusters.map(published) });
   return Math.max(...clusters.map(exitCodeOf));
+}
+
+function published(found: Found): object {
+  return "error" in found ? found : { ...found, workloads: found.workloads.map(({ blocksAs: _, ...one }) => one) };
 }
 
 function exitCodeOf(found: Found): number {
@@ -33,7 +39,7 @@ export function restartLines(title: string, found: Found): string[] {
     nameOf(one),
     String(one.pods),
     one.reasons.map((reason) => REASONS[reason]).join(", "),
-    [one.result === "pending" ? `would ${one.method}` : one.result, one.note].filter(Boolean).join(": "),
+    [one.result === "pending" ? WOULD[one.method] : one.result, one.note].filter(Boolean).join(": "),
   ]);
   const isListing = workloads.some(({ result }) => result === "pending");
   const last = stopped

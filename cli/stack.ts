@@ -1,6 +1,5 @@
 /** One stack, through Pulumi's Automation API. */
 import { existsSync, statSync } from "node:fs";
-import { hostname } from "node:os";
 import { resolve } from "node:path";
 import * as automation from "@pulumi/pulumi/automation";
 import { quote } from "../core/problems";
@@ -34,23 +33,25 @@ export class DrivenStack {
       workspace.selectStack = async () => {};
       const main = resolve(workDir, (await workspace.projectSettings()).main ?? "");
       const programDir = statSync(main, { throwIfNoEntry: false })?.isFile() ? resolve(main, "..") : main;
-      const opened = new DrivenStack(
+      return new DrivenStack(
         title,
         await automation.Stack.select(name, workspace),
         programDir,
         packs.map((pack) => resolve(pack)),
       );
-      await opened.meshes();
-      return opened;
     } catch (error) {
-      if (error instanceof automation.StackNotFoundError)
-        throw new Stop(`There is no stack ${quote(name)} in ${workDir}. \`pulumi stack ls\` lists them.`);
       throw new Stop(`The stack ${quote(name)} cannot be read: ${causeOf(error)}`);
     }
   }
 
+  /** It rejects with a `Stop` if the state cannot be read. */
   async meshes(): Promise<DeployedMesh[]> {
-    const { deployment } = await this.stack.exportStack();
+    const { deployment } = await this.stack.exportStack().catch((error: unknown) => {
+      const { name, workspace } = this.stack;
+      if (error instanceof automation.StackNotFoundError)
+        throw new Stop(`There is no stack ${quote(name)} in ${workspace.workDir}. \`pulumi stack ls\` lists them.`);
+      throw new Stop(`The stack ${quote(name)} cannot be read: ${causeOf(error)}`);
+    });
     return meshesIn((deployment?.resources ?? []) as StateResource[]).map((mesh) => {
       const { kubeconfig } = mesh.home?.connection ?? {};
       const path = typeof kubeconfig === "string" && kubeconfig && resolve(this.programDir, kubeconfig);
@@ -85,26 +86,9 @@ export class DrivenStack {
       return undefined;
     } catch (error) {
       if (!(error instanceof automation.CommandError)) throw error;
-      const output = causeOf(error);
-      if (!(error instanceof automation.ConcurrentUpdateError)) return { kind: "failed", output };
-      if (!isAbandoned(output)) return { kind: "locked", output };
-      await this.stack.cancel();
-      return this.up(isFirst);
+      // A lock names only a user, a host and a process, which CI runners share. None can be proved ours, so none is cancelled.
+      return { kind: error instanceof automation.ConcurrentUpdateError ? "locked" : "failed", output: causeOf(error) };
     }
-  }
-}
-
-/** Whether each lock is of a process on this machine that has ended. A self-managed backend keeps those for ever. */
-export function isAbandoned(output: string): boolean {
-  const locks = [...output.matchAll(/created by \S*@(\S+) \(pid (\d+)\)/g)];
-  return locks.length > 0 && locks.every(([, host, pid]) => host === hostname() && !isRunning(Number(pid)));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
 }
 

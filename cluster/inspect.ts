@@ -1,16 +1,15 @@
 /** Reading any Linkerd, with no stack to say what it should be. */
 import { parse } from "yaml";
-import { coreRef, isRecord, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
-import { troubleOf } from "../core/kubernetes/replicas";
+import { coreRef, isRecord, type Manifest } from "../core/kubernetes/manifest";
 import { PROXY_INJECTOR, VIZ_SERVERS, WEBHOOKS } from "../core/linkerd/catalogue";
-import type { Sight } from "../core/linkerd/health";
+import { injectionOf } from "../core/linkerd/injection";
 import * as names from "../core/linkerd/names";
-import { clientConfigOf, configurationRef, possibleSecrets } from "../core/linkerd/webhooks";
+import type { ChartValues, Sight } from "../core/linkerd/sight";
+import { clientConfigOf, configurationRef } from "../core/linkerd/webhooks";
 import * as live from "../core/rotation/live";
-import { controllerOf } from "../core/rotation/proxies";
-import { type MeshedPod, meshedPodOf } from "../core/rotation/staleness";
 import { ClusterError } from "./cluster";
-import type { LiveCluster } from "./live";
+import { readPods } from "./pods";
+import type { Reading } from "./reading";
 import { readTrustAnchors, trustRootsRef } from "./rotation";
 
 export interface Inspection {
@@ -21,32 +20,19 @@ export interface Inspection {
   readonly isBrief?: boolean;
 }
 
-type Get = (ref: ObjectRef) => Promise<Manifest | undefined>;
-
-interface Values {
-  linkerdVersion?: string;
-  identityTrustAnchorsPEM?: string;
-  proxy?: { image?: { version?: string } };
-}
-
-/** What it may not read is listed in `unread`. It rejects only if it finds no Linkerd at all. */
-export async function inspect(cluster: LiveCluster, options: Inspection): Promise<Sight> {
-  const unread = new Set<string>();
-  const note = (error: unknown): undefined => {
-    if (!(error instanceof ClusterError)) throw error;
-    unread.add(error.message);
-  };
-  const get: Get = (ref) => cluster.get(ref).catch(note);
-  const injector = clientConfigOf(await get(configurationRef(PROXY_INJECTOR)));
-  const namespace = options.namespace ?? injector?.service?.namespace ?? names.DEFAULT_NAMESPACE;
+/** What it may not read is noted in `reading`. It rejects only if it finds no Linkerd at all. */
+export async function inspect(reading: Reading, options: Inspection): Promise<Sight> {
+  const { cluster, get, unread } = reading;
+  const injector = await get(configurationRef(PROXY_INJECTOR));
+  const namespace = options.namespace ?? clientConfigOf(injector)?.service?.namespace ?? names.DEFAULT_NAMESPACE;
 
   const now = cluster.now();
-  const [config, roots, trust, webhooks, pods] = await Promise.all([
+  const [config, roots, trust, webhooks, namespaces] = await Promise.all([
     get(coreRef("ConfigMap", names.LINKERD_CONFIG_MAP, namespace)),
     get(trustRootsRef(namespace)),
     readTrustAnchors({ get, now: () => now }, namespace),
-    readWebhooks(get, namespace, now),
-    readPods(cluster, namespace, options.isBrief).catch(note),
+    readWebhooks(reading, namespace, now),
+    reading.list("v1", "Namespace", { isBrief: true }),
   ]);
   if (!config && !roots)
     throw new ClusterError(
@@ -54,6 +40,8 @@ export async function inspect(cluster: LiveCluster, options: Inspection): Promis
     );
 
   const values = valuesOf(config);
+  const injection = injectionOf(injector, values, namespaces ?? []);
+  const pods = await reading.attempt(readPods(cluster, namespace, injection, options.isBrief));
   // Before 2.11, the bundle is only among the values.
   const bundles = roots
     ? live.trustRootsIn(roots, now)
@@ -65,15 +53,16 @@ export async function inspect(cluster: LiveCluster, options: Inspection): Promis
     propagationSeconds: options.propagationSeconds,
     anchors: { ...trust, bundles },
     certificateLifetime: live.proxyCertificateLifetime(config),
-    controlPlane: config && { version: values.linkerdVersion },
+    values: config && values,
+    injection,
     proxyVersion: values.proxy?.image?.version || values.linkerdVersion,
     pods: pods ?? [],
-    unread: [...unread],
+    isPartial: unread.size > 0 || !reading.readsSecrets,
   };
 }
 
 /** 2.9 has them under `global`. */
-function valuesOf(config: Manifest | undefined): Values {
+function valuesOf(config: Manifest | undefined): ChartValues {
   let values: unknown;
   try {
     values = parse(live.dataOf(config, "values") ?? "", { logLevel: "silent", uniqueKeys: false });
@@ -84,41 +73,13 @@ function valuesOf(config: Manifest | undefined): Values {
   return isRecord(values) ? { ...(values.global as object), ...values } : {};
 }
 
-async function readWebhooks(get: Get, namespace: string, now: Date): Promise<Sight["webhooks"]> {
-  const found = [...WEBHOOKS, ...VIZ_SERVERS].map(async (webhook) => {
-    const configuration = await get(configurationRef(webhook));
+async function readWebhooks(reading: Reading, namespace: string, now: Date): Promise<Sight["webhooks"]> {
+  const found = [...WEBHOOKS, ...VIZ_SERVERS].map(async (server) => {
+    const configuration = await reading.get(configurationRef(server));
     if (!configuration) return [];
-    const home = clientConfigOf(configuration)?.service?.namespace ?? namespace;
-    const [current, legacy] = possibleSecrets(webhook).map(({ name }) => coreRef("Secret", name, home));
-    const secret = (await get(current!)) ?? (await get(legacy!));
+    const secret = await reading.secretOf(server, clientConfigOf(configuration)?.service?.namespace ?? namespace);
     const trust = { bundles: live.caBundleIn(configuration, now), secrets: live.certificateIn(secret, now) };
-    return [
-      [
-        webhook.shortName,
-        { ...trust, haveSigned: live.haveSignedIn([secret]), trouble: troubleOf(configuration) },
-      ] as const,
-    ];
+    return [{ ...trust, haveSigned: live.haveSignedIn([secret]), server, configuration }];
   });
-  return Object.fromEntries((await Promise.all(found)).flat());
-}
-
-async function readPods(cluster: LiveCluster, namespace: string, isBrief = false): Promise<MeshedPod[]> {
-  const specs = new Map<string, unknown>();
-  /** Pods with one hash hold one bundle. Those of the control plane hold it in another way. */
-  async function whole({ metadata }: Manifest): Promise<Manifest> {
-    const pod = { apiVersion: "v1", kind: "Pod", metadata };
-    const hash = metadata.annotations?.[names.TRUST_ROOT_ANNOTATION];
-    const key = `${metadata.labels?.[names.COMPONENT_LABEL]} ${hash ?? controllerOf(pod)?.uid ?? metadata.uid}`;
-    if (!specs.get(key)) specs.set(key, (await cluster.getNow(pod))?.spec);
-    return { ...pod, spec: specs.get(key) };
-  }
-
-  const pods: MeshedPod[] = [];
-  const query = isBrief ? { isBrief, labelSelector: `${names.CONTROL_PLANE_NS_LABEL}=${namespace}` } : {};
-  for await (const listed of cluster.pods(query)) {
-    const pod = isBrief ? await whole(listed) : listed;
-    const meshed = pod.spec ? meshedPodOf(pod, namespace) : undefined;
-    if (meshed) pods.push(meshed);
-  }
-  return pods;
+  return (await Promise.all(found)).flat();
 }

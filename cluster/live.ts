@@ -170,6 +170,28 @@ export class LiveCluster implements Cluster {
   send<T>(path: string, details?: Request): ReturnType<typeof request<T>> {
     return request<T>(this.route, path, details);
   }
+
+  /** Every object of a kind, a page at a time. None if the kind does not exist. */
+  async *each(apiVersion: string, kind: string, { namespace, isBrief }: PodQuery = {}): AsyncGenerator<Manifest> {
+    const resource = await this.resourceOf(apiVersion, kind);
+    if (!resource) return;
+    const path = `${groupPath(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/${resource.name}`;
+    const query = new URLSearchParams({ limit: String(PAGE_SIZE) });
+    do {
+      const page = await this.fetch<{ items?: Manifest[]; metadata: { continue?: string } }>(`${path}?${query}`, {
+        accept: isBrief ? metadataOnly("List") : undefined,
+      });
+      for (const item of page?.items ?? []) yield { ...item, apiVersion, kind };
+      query.set("continue", page?.metadata.continue ?? "");
+    } while (query.get("continue"));
+  }
+
+  /** Merges into its spec under a field manager. False if the object has changed since it was read. */
+  async amendSpec(read: Manifest, spec: object, manager: string): Promise<boolean> {
+    const body = { metadata: { resourceVersion: read.metadata.resourceVersion }, spec };
+    const path = `${await this.pathOf(read)}?fieldManager=${manager}`;
+    return (await this.fetch(path, { method: "PATCH", body })) !== undefined;
+  }
 }
 
 function groupPath(apiVersion: string): string {

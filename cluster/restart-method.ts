@@ -1,52 +1,74 @@
-/** How a workload's pods can be made anew, or why they cannot. */
+/** What a restart would do with each stale workload, from one listing of each kind. */
 import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
-import { desiredPods, sparePods, specOf } from "../core/kubernetes/replicas";
+import { specOf } from "../core/kubernetes/replicas";
+import { type Method, methodOf, obstacleOf, replacesPods } from "../core/kubernetes/rollout";
+import { asksForProxy, type Injection } from "../core/linkerd/injection";
 import { meshedPodOf, type Staleness, type StaleWorkload } from "../core/rotation/staleness";
-import type { LiveCluster } from "./live";
+import type { Readable } from "./reading";
 
-export interface Method {
-  /** `surge` starts a pod's replacement before the pod goes. `none` is for what only its owner can restart. */
-  readonly how: "surge" | "evict" | "none";
-  /** How many pods may go at once. */
-  readonly width: number;
+export interface Plan {
+  readonly workload: StaleWorkload;
+  /** `none` is for what only its owner can restart. */
+  readonly how: Method["how"] | "none";
   readonly note?: string;
+  /** What would hold it, as it was listed. */
+  readonly obstacle?: string;
 }
 
-/** The kinds that replace an evicted pod. An Argo Rollout does so through its ReplicaSets. */
-const REPLACING = ["ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"];
-const BUILT_IN = ["apps/v1", "v1"];
 const END_OF_TIME = new Date("9999-12-31");
 
-export function refOf(owner: { apiVersion: string; kind: string; name: string }, namespace: string): ObjectRef {
-  return { apiVersion: owner.apiVersion, kind: owner.kind, metadata: { name: owner.name, namespace } };
+export function refOf({ apiVersion, kind, name, namespace }: StaleWorkload): ObjectRef {
+  return { apiVersion, kind, metadata: { name, namespace } };
 }
 
-export async function methodFor(cluster: LiveCluster, workload: StaleWorkload, staleness: Staleness): Promise<Method> {
-  const { kind, name, namespace, pods } = workload;
-  const { owner } = pods[0]!;
-  const none = (note: string): Method => ({ how: "none", width: 0, note });
-  if (!owner) return none("nothing would make it again: its owner must recreate it");
-  if (owner.kind === "Job") return none("it must run to its end; later runs start afresh");
-  if (!REPLACING.includes(owner.kind) || !BUILT_IN.includes(owner.apiVersion))
-    return none("restart it through its own controller");
-
-  const deployment =
-    kind === "Deployment" ? await cluster.getNow(refOf({ apiVersion: "apps/v1", kind, name }, namespace)) : undefined;
-  const controller = deployment ?? (await cluster.getNow(refOf(owner, namespace)));
-  if (!controller) return none(`its ${owner.kind} has gone: delete the pod`);
-  if (isStaleTemplate(controller, staleness))
-    return none("its template holds the proxy: inject it again, or update the chart that it comes from");
-
-  const width = deployment ? sparePods(deployment) : 1;
-  if (width === 0) return { how: "surge", width: 1 };
-  return { how: "evict", width, ...(desiredPods(controller) === 1 && { note: "its one pod is down meanwhile" }) };
+export async function plansFor(
+  cluster: Readable,
+  workloads: readonly StaleWorkload[],
+  staleness: Staleness,
+  injection: Injection,
+): Promise<Plan[]> {
+  const keyOf = ({ apiVersion, kind, metadata }: ObjectRef): string =>
+    `${apiVersion} ${kind} ${metadata.namespace} ${metadata.name}`;
+  const wanted = new Map(workloads.map((workload) => [keyOf(refOf(workload)), workload]));
+  const plans = new Map<StaleWorkload, Plan>();
+  const kinds = new Map(workloads.filter(replacesPods).map(({ kind, apiVersion }) => [kind, apiVersion]));
+  for (const [kind, apiVersion] of kinds) {
+    for await (const controller of cluster.each(apiVersion, kind)) {
+      const workload = wanted.get(keyOf(controller));
+      if (!workload) continue;
+      const note = templateFault(controller, staleness, injection);
+      const plan = note
+        ? ({ how: "none", note } as const)
+        : { ...methodOf(controller), obstacle: obstacleOf(controller) };
+      plans.set(workload, { workload, ...plan });
+    }
+  }
+  return workloads.map((workload) => plans.get(workload) ?? { workload, how: "none", note: adviceFor(workload) });
 }
 
-function isStaleTemplate(controller: Manifest, staleness: Staleness): boolean {
-  const { metadata, spec = {} } = specOf(controller).template ?? {};
-  const { namespace } = staleness.standard;
-  const pod = { apiVersion: "v1", kind: "Pod", metadata: { ...metadata, name: "" }, spec };
-  const meshed = meshedPodOf(pod, namespace);
+function adviceFor(workload: StaleWorkload): string {
+  if (workload.kind === "Pod") return "nothing would make it again: its owner must recreate it";
+  if (workload.kind === "Job") return "it must run to its end; later runs start afresh";
+  return replacesPods(workload)
+    ? `its ${workload.kind} has gone: delete its pods`
+    : "restart it through its own controller";
+}
+
+/** Why its new pods would be no better. A rollout does not stop for that. */
+function templateFault(controller: Manifest, staleness: Staleness, injection: Injection): string | undefined {
+  const { template } = specOf(controller);
+  // An Argo Rollout may borrow a Deployment's.
+  if (!template?.spec) return undefined;
+  const metadata = { ...template.metadata, name: "", namespace: controller.metadata.namespace };
+  const meshed = meshedPodOf(
+    { apiVersion: "v1", kind: "Pod", metadata, spec: template.spec },
+    staleness.standard.namespace,
+  );
+  if (!meshed) {
+    const fix = "set linkerd.io/inject again, or restart it by hand to take it out of the mesh";
+    return asksForProxy(metadata, injection) ? undefined : `its new pods would get no proxy: ${fix}`;
+  }
   // Its age says nothing, since it is not made yet.
-  return !!meshed && staleness.reasonsOf({ ...meshed, created: END_OF_TIME }).length > 0;
+  const isStale = staleness.reasonsOf({ ...meshed, created: END_OF_TIME }).length > 0;
+  return isStale ? "its template holds the proxy: inject it again, or update the chart that it comes from" : undefined;
 }

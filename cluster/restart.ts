@@ -1,21 +1,12 @@
-/**
- * Making a workload's pods anew. Its spec is never written, so no tool that owns it sees drift, and every pod goes by
- * eviction, so disruption budgets hold.
- */
+/** Making a workload's pods anew, through its own controller. This only asks for a rollout, and watches it. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
-import { desiredPods, isAvailable, specOf, troubleOf } from "../core/kubernetes/replicas";
-import { controllerOf, TEMPLATE_HASH_LABEL } from "../core/rotation/proxies";
-import {
-  meshedPodOf,
-  REASONS,
-  REPLACED_ANNOTATION,
-  type Staleness,
-  type StaleWorkload,
-} from "../core/rotation/staleness";
+import type { Manifest } from "../core/kubernetes/manifest";
+import { desiredPods, specOf, troubleOf } from "../core/kubernetes/replicas";
+import { methodOf, obstacleOf, RESTART_MANAGER, restartFields } from "../core/kubernetes/rollout";
+import { meshedPodOf, type Reason, REASONS, type Staleness, type StaleWorkload } from "../core/rotation/staleness";
 import { SECOND } from "../core/time";
 import type { LiveCluster } from "./live";
-import { type Method, refOf } from "./restart-method";
+import { deadlineOf, isEnding, readReplicas, type Replicas } from "./replicas";
 
 /** `held` leaves the workload as healthy as it was. `failed` says that a new pod is no good. */
 export interface Outcome {
@@ -26,194 +17,111 @@ export interface Outcome {
 export interface Restarting {
   readonly cluster: LiveCluster;
   readonly staleness: Staleness;
-  /** For each wait. */
+  /** How long it may go without progress. */
   readonly timeoutSeconds: number;
-  /** Once it is aborted, no further pod goes. */
+  /** Once it is aborted, no further pod is evicted. */
   readonly signal: AbortSignal;
 }
 
-/** One controller's pods, at one time. */
-interface Replicas {
-  readonly controller?: Manifest;
-  readonly desired: number;
-  /** Without those that are ending. */
-  readonly members: Manifest[];
-  readonly available: Manifest[];
-  /** Those that have left it, and serve until their replacements are ready. */
-  readonly detached: Manifest[];
-  readonly ending: Manifest[];
-}
-
 const POLL = SECOND;
+const MOST_CONFLICTS = 5;
+const GONE: Outcome = { result: "restarted", note: "it has gone" };
 
-export async function restart(workload: StaleWorkload, method: Method, around: Restarting): Promise<Outcome> {
-  // A Deployment in the middle of a rollout has several ReplicaSets.
-  for (const owner of new Map(workload.pods.map(({ owner }) => [owner!.name, owner!])).values()) {
-    const outcome = await new Restart(refOf(owner, workload.namespace), method, around).run();
-    if (outcome) return outcome;
-  }
-  return { result: "restarted" };
-}
+const uidOf = ({ metadata }: Manifest): unknown => metadata.uid;
+const held = (note: string): Outcome => ({ result: "held", note });
 
-class Restart {
+export class Restart {
   constructor(
-    private readonly owner: ObjectRef,
-    private readonly method: Method,
+    private readonly workload: StaleWorkload,
     private readonly around: Restarting,
   ) {}
 
-  /** Undefined once no stale pod is left. */
-  async run(): Promise<Outcome | undefined> {
-    // The first pod goes alone, to show that a new one comes up at all.
-    for (let width = 1; ; width = this.method.width) {
-      let now = await this.read();
-      const stale = now.members.filter((pod) => this.isStale(pod));
-      if (stale.length + now.detached.length === 0) return this.awaitEnd();
-      if (this.around.signal.aborted) return { result: "held", note: "stopped at another workload's failure" };
+  async run(): Promise<Outcome> {
+    const { cluster } = this.around;
+    for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+      const before = await readReplicas(cluster, this.workload);
+      if (!before) return GONE;
+      const { controller, pods, lost } = before;
+      const stale = pods.filter((pod) => this.faultOf(pod));
+      if (stale.every(isEnding)) return this.follow(before, stale);
+      const obstacle = obstacleOf(controller, lost);
+      if (obstacle) return held(obstacle);
+      if (methodOf(controller, lost).how === "evict") return this.follow(before, stale);
+      // It is written only if the controller still is as it was judged.
+      const isAsked = await cluster.amendSpec(controller, restartFields(controller, cluster.now()), RESTART_MANAGER);
+      if (isAsked) return this.follow(before, pods);
+    }
+    return held("it keeps changing");
+  }
 
-      const unready = stale.filter((pod) => !now.available.includes(pod));
-      const batch = now.detached.length > 0 ? [] : (unready.length > 0 ? unready : stale).slice(0, width);
-      // Each of a DaemonSet's pods stands for its own node.
-      if (batch.length > 0 && unready.length === 0 && this.owner.kind !== "DaemonSet") {
-        now = await this.until(({ available, desired }) => available.length >= desired);
-        if (now.available.length < now.desired)
-          return { result: "held", note: `it was not healthy to begin with (${this.trouble(now)})` };
+  /** Until the pods in `going` have ended, and as many are available as before. */
+  private async follow(before: Replicas, going: readonly Manifest[]): Promise<Outcome> {
+    const { cluster, signal, timeoutSeconds } = this.around;
+    const [old, due] = [new Set([...before.pods, ...before.stranded].map(uidOf)), new Set(going.map(uidOf))];
+    const patience = (timeoutSeconds + (specOf(before.controller).minReadySeconds ?? 0)) * SECOND;
+    let [furthest, since] = [-Infinity, 0];
+    for (; ; await sleep(POLL)) {
+      const now = await readReplicas(cluster, this.workload);
+      if (!now) return GONE;
+      const fresh = now.pods.filter((pod) => !old.has(uidOf(pod)));
+      const fault = fresh.map((pod) => this.faultOfNew(pod)).find(Boolean);
+      if (fault) return { result: "failed", note: fault };
+
+      const left = now.pods.filter((pod) => due.has(uidOf(pod)));
+      const isWhole = now.available.length >= owed(before, now);
+      if (isWhole && left.length === 0) return this.ending(now);
+      let isBudgeted = false;
+      if (isWhole && !left.some(isEnding) && methodOf(now.controller, now.lost).how === "evict") {
+        if (signal.aborted) return held("stopped at another workload's failure");
+        isBudgeted = !(await cluster.evict(left[0]!));
       }
-      const isSurge = now.detached.length > 0 || (this.method.how === "surge" && unready.length === 0);
-      const outcome = await (isSurge ? this.surge(batch, now) : this.evict(batch, now));
-      if (outcome) return outcome;
+
+      const progress = fresh.filter((pod) => now.available.includes(pod)).length - left.length;
+      if (progress > furthest) [furthest, since] = [progress, +cluster.now()];
+      const deadline = Math.max(since, ...left.filter(isEnding).map(deadlineOf)) + patience;
+      if (+cluster.now() > deadline)
+        return isBudgeted ? held("a PodDisruptionBudget lets no pod go") : stalled(now, fresh, left, isWhole);
     }
   }
 
-  private async evict(pods: readonly Manifest[], before: Replicas): Promise<Outcome | undefined> {
-    const gone: Manifest[] = [];
-    for (const pod of pods) if (gone.length === pods.indexOf(pod) && (await this.evicts(pod))) gone.push(pod);
-    return (await this.recovery(gone, before)) ?? (gone.length < pods.length ? HELD_BY_BUDGET : undefined);
+  /** A pod that may still run holds a rotation up. */
+  private ending({ stranded }: Replicas): Outcome {
+    const stuck = stranded.find((pod) => this.faultOf(pod));
+    return stuck ? heldBy(stuck) : { result: "restarted" };
   }
 
-  /** Without the hash label a pod leaves its ReplicaSet, which makes another, but stays in its Services. */
-  private async surge(pods: readonly Manifest[], before: Replicas): Promise<Outcome | undefined> {
-    const { controller } = before;
-    const parent = controller && controllerOf(controller);
-    // It stays the Deployment's dependant, so that it goes with it and no tool takes it for a stray.
-    const owners = parent
-      ? [{ apiVersion: parent.apiVersion, kind: parent.kind, name: parent.name, uid: parent.uid }]
-      : [];
-    for (const pod of pods) await this.relabel(pod, null, this.owner.metadata.name, owners);
-
-    const leaving = [...pods, ...before.detached];
-    const serving = {
-      members: [...before.members, ...before.detached],
-      available: [...before.available, ...before.detached],
-    };
-    let outcome = await this.recovery(leaving, { ...before, ...serving });
-    for (const pod of leaving) {
-      if (!outcome && (await this.evicts(pod))) continue;
-      outcome ??= HELD_BY_BUDGET;
-      // The ReplicaSet takes it back, and drops whichever pod is least ready.
-      if (controller) await this.relabel(pod, controller.metadata.labels![TEMPLATE_HASH_LABEL]!, null, []);
-    }
-    return outcome;
-  }
-
-  private relabel(pod: Manifest, hash: string | null, left: string | null, ownerReferences: object[]): Promise<void> {
-    const fields = {
-      labels: { [TEMPLATE_HASH_LABEL]: hash },
-      annotations: { [REPLACED_ANNOTATION]: left },
-      ownerReferences,
-    };
-    return this.around.cluster.amendMetadata({ ...pod, apiVersion: "v1", kind: "Pod" }, () => fields);
-  }
-
-  /** Waits until as many pods are there and ready as before, and judges the new ones. */
-  private async recovery(gone: readonly Manifest[], before: Replicas): Promise<Outcome | undefined> {
-    const isIn = (pods: readonly Manifest[], { metadata }: Manifest): boolean =>
-      pods.some((pod) => pod.metadata.uid === metadata.uid);
-    const faultOf = ({ members }: Replicas): string | undefined =>
-      members
-        .filter((pod) => !isIn(before.members, pod))
-        .map((pod) => this.faultOfNew(pod))
-        .find(Boolean);
-    const isWhole = (now: Replicas): boolean =>
-      (["members", "available"] as const).every(
-        (key) => now[key].filter((pod) => !isIn(gone, pod)).length >= Math.min(now.desired, before[key].length),
-      );
-    // A StatefulSet makes the new pod only once the old one has ended.
-    const now = await this.until((seen) => isWhole(seen) || !!faultOf(seen), graceOf(gone));
-    const note = faultOf(now) ?? (isWhole(now) ? undefined : `it did not recover (${this.trouble(now)})`);
-    return note ? { result: "failed", note } : undefined;
+  private faultOf(pod: Manifest): Reason | undefined {
+    const { staleness } = this.around;
+    const meshed = meshedPodOf(pod, staleness.standard.namespace);
+    return meshed ? staleness.reasonsOf(meshed)[0] : "missing";
   }
 
   private faultOfNew(pod: Manifest): string | undefined {
-    const { staleness } = this.around;
-    const meshed = meshedPodOf(pod, staleness.standard.namespace);
-    if (!meshed) return `its new pod ${pod.metadata.name} got no proxy. Check the injector, and linkerd.io/inject`;
-    const [reason] = staleness.reasonsOf(meshed);
-    return reason && `its new pod ${pod.metadata.name} has ${REASONS[reason]} again. The injector may lag: try later`;
-  }
-
-  /** An ending pod still holds a rotation up. */
-  private async awaitEnd(): Promise<Outcome | undefined> {
-    const lingering = ({ ending }: Replicas): Manifest[] => ending.filter((pod) => this.isStale(pod));
-    const grace = graceOf(lingering(await this.read()));
-    const [stuck] = lingering(await this.until((now) => lingering(now).length === 0, grace));
-    return stuck && { result: "held", note: `its pod ${stuck.metadata.name} does not end` };
-  }
-
-  private async evicts(pod: Manifest): Promise<boolean> {
-    const deadline = Date.now() + this.around.timeoutSeconds * SECOND;
-    for (; !(await this.around.cluster.evict(pod)); await sleep(POLL)) if (Date.now() > deadline) return false;
-    return true;
-  }
-
-  /** The last sight, whether or not it holds. */
-  private async until(holds: (now: Replicas) => boolean, extraSeconds = 0): Promise<Replicas> {
-    const deadline = Date.now() + (this.around.timeoutSeconds + extraSeconds) * SECOND;
-    for (; ; await sleep(POLL)) {
-      const now = await this.read();
-      if (holds(now) || Date.now() > deadline) return now;
-    }
-  }
-
-  private async read(): Promise<Replicas> {
-    const { cluster } = this.around;
-    const { name, namespace } = this.owner.metadata;
-    const controller = await cluster.getNow(this.owner);
-    const labels = Object.entries((controller && specOf(controller).selector?.matchLabels) ?? {});
-    const labelSelector = labels
-      .flatMap(([key, value]) => (key === TEMPLATE_HASH_LABEL ? [] : `${key}=${value}`))
-      .join();
-    const [members, detached, ending]: [Manifest[], Manifest[], Manifest[]] = [[], [], []];
-    for await (const pod of cluster.pods({ namespace, labelSelector })) {
-      const { deletionTimestamp, annotations } = pod.metadata;
-      const isMember = controller !== undefined && controllerOf(pod)?.uid === controller.metadata.uid;
-      if (isMember || annotations?.[REPLACED_ANNOTATION] === name)
-        (deletionTimestamp ? ending : isMember ? members : detached).push(pod);
-    }
-    const available = members.filter((pod) => isAvailable(pod, controller, cluster.now()));
-    return { controller, desired: desiredPods(controller), members, available, detached, ending };
-  }
-
-  private isStale(pod: Manifest): boolean {
-    const { staleness } = this.around;
-    const meshed = meshedPodOf(pod, staleness.standard.namespace);
-    return meshed !== undefined && staleness.reasonsOf(meshed).length > 0;
-  }
-
-  private trouble({ controller, members, available, desired }: Replicas): string {
-    const pod = members.find((member) => !available.includes(member));
-    const cause = pod
-      ? `pod ${pod.metadata.name}: ${troubleOf(pod) ?? "not ready"}`
-      : controller && troubleOf(controller);
-    return [`${available.length} of ${desired} ready`, cause].filter(Boolean).join("; ");
+    const [reason, which] = [this.faultOf(pod), `its new pod ${pod.metadata.name}`];
+    if (reason === "missing") return `${which} got no proxy. Check the injector, and linkerd.io/inject`;
+    return reason && `${which} has ${REASONS[reason]} again. The injector may lag: try later`;
   }
 }
 
-const HELD_BY_BUDGET: Outcome = { result: "held", note: "a PodDisruptionBudget lets no pod go" };
+/** How many pods must be available. A DaemonSet cannot make up for one that is lost meanwhile. */
+function owed(before: Replicas, { controller, stranded }: Replicas): number {
+  const lost = controller.kind === "DaemonSet" ? Math.max(0, stranded.length - before.stranded.length) : 0;
+  return Math.min(desiredPods(controller), before.available.length - lost);
+}
 
-function graceOf(pods: readonly Manifest[]): number {
-  return Math.max(
-    0,
-    ...pods.map(({ spec }) => (spec as { terminationGracePeriodSeconds?: number }).terminationGracePeriodSeconds ?? 0),
-  );
+function heldBy(pod: Manifest): Outcome {
+  const { nodeName } = pod.spec as { nodeName?: string };
+  return held(`its pod ${pod.metadata.name} does not end. Check its finalizers, and the node ${nodeName}`);
+}
+
+/** Only a fault that may lie with the mesh is a failure, since that stops every other workload. */
+function stalled(now: Replicas, fresh: readonly Manifest[], left: readonly Manifest[], isWhole: boolean): Outcome {
+  const { controller, available, stranded } = now;
+  const unready = fresh.find((pod) => !available.includes(pod));
+  const stuck = left.find(isEnding) ?? stranded[0];
+  if (stuck && !unready) return heldBy(stuck);
+  const cause = unready ? `pod ${unready.metadata.name}: ${troubleOf(unready) ?? "not ready"}` : troubleOf(controller);
+  const state = [`${available.length} of ${desiredPods(controller)} ready`, cause].filter(Boolean).join("; ");
+  if (isWhole && !unready) return held(`its rollout does not move (${state})`);
+  return { result: "failed", note: `it did not recover (${state})` };
 }

@@ -1,13 +1,23 @@
 /** What a controller promises of its pods, and how they stand. */
 import { SECOND } from "../time";
-import type { Manifest } from "./manifest";
+import type { Manifest, ObjectMeta } from "./manifest";
+import type { LabelSelector } from "./selectors";
 
 interface ControllerSpec {
   replicas?: number;
   minReadySeconds?: number;
-  selector?: { matchLabels?: Record<string, string> };
-  template?: { metadata?: object; spec?: object };
-  strategy?: { type?: string; rollingUpdate?: Record<"maxSurge" | "maxUnavailable", number | string> };
+  paused?: boolean;
+  selector?: LabelSelector;
+  template?: { metadata?: Partial<ObjectMeta>; spec?: object };
+  /** A Deployment's. */
+  strategy?: Strategy;
+  /** A StatefulSet's or a DaemonSet's. */
+  updateStrategy?: Strategy;
+}
+
+interface Strategy {
+  type?: string;
+  rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string; partition?: number };
 }
 
 interface Condition {
@@ -36,16 +46,13 @@ export function desiredPods(controller: Manifest | undefined): number {
   return scheduled ?? specOf(controller).replicas ?? 1;
 }
 
-/** How many pods a Deployment's own rollout may go without. At 0 it starts a new pod first. */
-export function sparePods(deployment: Manifest): number {
-  const { maxUnavailable, maxSurge } = specOf(deployment).strategy?.rollingUpdate ?? { maxUnavailable: 1, maxSurge: 0 };
-  const scaled = (amount: number | string): number =>
-    typeof amount === "number" ? amount : (parseInt(amount) * desiredPods(deployment)) / 100;
-  return Math.max(Math.floor(scaled(maxUnavailable)), scaled(maxSurge) === 0 ? 1 : 0);
-}
-
 function conditionsOf(object: Manifest): Condition[] {
   return (object.status as PodStatus | undefined)?.conditions ?? [];
+}
+
+/** Of a pod or a node. */
+export function isReady(object: Manifest): boolean {
+  return conditionsOf(object).some(({ type, status }) => type === "Ready" && status === "True");
 }
 
 /** Ready, and for as long as its controller asks. */

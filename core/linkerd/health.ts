@@ -3,20 +3,26 @@ import { nearsItsEnd, renewalNotice } from "../pki/lifetimes";
 import { type Certificate, chainOf } from "../pki/x509";
 import { count } from "../problems";
 import type { Outlook } from "../rotation/plan";
-import { type MeshedPod, phaseOf, type Reason, Staleness, type Standard } from "../rotation/staleness";
+import { phaseOf, type Reason, Staleness } from "../rotation/staleness";
 import { distinct, includes, type LiveTrust, signersOf, trustedIn } from "../rotation/step";
 import type { TrustKind } from "../rotation/words";
 import { rfc3339 } from "../time";
+import { PROXY_INJECTOR } from "./catalogue";
+import type { Sight, WebhookSight } from "./sight";
+import { dnsName } from "./webhooks";
 
-/** A mesh as it was read. */
-export interface Sight extends Standard {
-  /** Undefined without `linkerd-config`. */
-  readonly controlPlane?: { readonly version?: string };
-  /** Each webhook that is configured, and tap, by its short name. `trouble` says why an APIService is not available. */
-  readonly webhooks: Readonly<Record<string, LiveTrust & { readonly trouble?: string }>>;
-  readonly pods: readonly MeshedPod[];
+/** The subjects of findings. They are the values of a metric's label. */
+export type Check = "controlPlane" | "webhooks" | "admission" | "certificates" | "expiry" | "rotation" | "restarts";
+
+/** What `status` finds out beyond a `Sight`. */
+export interface Examination {
+  readonly faults: Readonly<Record<"controlPlane" | "webhooks" | "admission" | "certificates", readonly string[]>>;
+  /** The fingerprints of the certificates that cert-manager is on course to renew. */
+  readonly renewing: readonly string[];
   /** What could not be read, and why. */
   readonly unread: readonly string[];
+  /** What was left out on purpose, or for want of a permission that is optional. */
+  readonly unchecked: readonly string[];
 }
 
 export interface CertificateStatus {
@@ -40,44 +46,49 @@ export interface Health {
   readonly restartFrom?: string;
   /** What needs doing. */
   readonly findings: string[];
+  /** How many of those each check has. */
+  readonly checks: Record<Check, number>;
   readonly unread: readonly string[];
+  readonly unchecked: readonly string[];
 }
 
-export function healthOf(sight: Sight): Health {
-  const { namespace, now, anchors, webhooks, controlPlane, pods, unread } = sight;
+export const RESTORE = "Put it back with whatever installed Linkerd, such as `pulumi up --refresh`.";
+
+export function healthOf(sight: Sight, { faults, renewing, unread, unchecked }: Examination): Health {
+  const { namespace, now, anchors, webhooks, values, pods } = sight;
   const staleness = new Staleness(sight);
   const stale = staleness.workloadsOf(pods);
   const from = staleness.notBefore(stale);
   const restartFrom = from && stale.length > 0 ? rfc3339(from) : undefined;
-  const phases = Object.values(webhooks).map((live) => phaseOf(live, now));
+  const phases = webhooks.map((live) => phaseOf(live, now));
   const rotation: Health["rotation"] = {
     trustAnchors: { phase: phaseOf(anchors, now) },
     webhookAuthorities: { phase: phases.find((phase) => phase !== "steady") ?? "steady" },
   };
-  const certificates = certificatesOf(sight);
+  const certificates = certificatesOf(sight, renewing);
   const proxies: Record<string, number> = Object.create(null);
-  for (const { version = "unknown" } of pods) proxies[version] = (proxies[version] ?? 0) + 1;
+  for (const { version = "unknown", lacksProxy } of pods)
+    if (!lacksProxy) proxies[version] = (proxies[version] ?? 0) + 1;
 
-  const findings = [
-    ...identityFaults(sight),
-    ...Object.entries(webhooks).flatMap(([name, live]) =>
-      chainFaults(`the ${name}'s certificate`, "its caBundle", live, sight),
-    ),
-    ...Object.entries(webhooks).flatMap(([name, { trouble }]) =>
-      trouble ? `The ${name} APIService is not available, which hangs every deletion of a namespace: ${trouble}` : [],
-    ),
-    ...(controlPlane || unread.length > 0 ? [] : [`No control plane runs in ${namespace}: it has no linkerd-config.`]),
-    ...certificates.flatMap(expiryFinding),
-    ...Object.entries(rotation).flatMap(([kind, { phase }]) => rotationFinding(kind, phase)),
-    ...(stale.length > 0
-      ? [
-          `${count(stale.length, "workload")} must restart: run \`meshwright restart\`${restartFrom ? `, which waits until ${restartFrom}` : ""}.`,
-        ]
-      : []),
-  ];
-  const workloads = stale.map((workload) => ({ ...workload, pods: workload.pods.length }));
-  const versions = { controlPlane: controlPlane?.version, proxies };
-  return { namespace, versions, certificates, rotation, workloads, restartFrom, findings, unread };
+  const lacking = pods.filter(({ lacksProxy }) => lacksProxy).length;
+  const found: Record<Check, readonly string[]> = {
+    ...faults,
+    certificates: [
+      ...identityFaults(sight),
+      ...webhooks.flatMap((one) => servingFaults(one, sight)),
+      ...faults.certificates,
+    ],
+    expiry: certificates.flatMap(expiryFinding),
+    rotation: Object.entries(rotation).flatMap(([kind, { phase }]) => rotationFinding(kind, phase, sight)),
+    restarts: stale.length > 0 ? [restartFinding(stale.length, lacking, restartFrom)] : [],
+  };
+  const findings = Object.values(found).flat();
+  const checks = Object.fromEntries(
+    Object.entries(found).map(([check, all]) => [check, all.length]),
+  ) as Health["checks"];
+  const workloads = stale.map(({ apiVersion: _, ...workload }) => ({ ...workload, pods: workload.pods.length }));
+  const versions = { controlPlane: values?.linkerdVersion, proxies };
+  return { namespace, versions, certificates, rotation, workloads, restartFrom, findings, checks, unread, unchecked };
 }
 
 /** Why a pod that started now would get no identity. */
@@ -85,21 +96,33 @@ export function identityFaults(sight: Sight): string[] {
   return chainFaults("the issuer", "the trust anchors", sight.anchors, sight);
 }
 
-function chainFaults(what: string, against: string, live: LiveTrust, { now, unread }: Sight): string[] {
-  const [held] = live.secrets;
-  if (!held || live.bundles.length === 0)
-    return unread.length > 0 ? [] : [`There is nothing valid to read as ${held ? against : what}.`];
-  const valid = (all: readonly Certificate[]): Certificate[] => all.filter(({ notAfter }) => now <= notAfter);
-  const isSound = now <= held.certificates[0]!.notAfter && chainOf(valid(held.certificates), valid(trustedIn(live)));
-  return isSound ? [] : [`In ${held.holder}, ${what} does not verify against ${against}.`];
+/** Why the API server would not trust the injector. */
+export function injectorTrustFaults(sight: Sight): string[] {
+  return sight.webhooks.filter(({ server }) => server === PROXY_INJECTOR).flatMap((one) => servingFaults(one, sight));
 }
 
-function certificatesOf({ anchors, webhooks, now }: Sight): CertificateStatus[] {
+function servingFaults(webhook: WebhookSight, sight: Sight): string[] {
+  return chainFaults(`the ${webhook.server.shortName}'s certificate`, "its caBundle", webhook, sight);
+}
+
+function chainFaults(what: string, against: string, live: LiveTrust, { now, isPartial }: Sight): string[] {
+  const [held] = live.secrets;
+  if (!held || live.bundles.length === 0)
+    return isPartial ? [] : [`There is nothing valid to read as ${held ? `${against} for ${what}` : what}. ${RESTORE}`];
+  const valid = (all: readonly Certificate[]): Certificate[] => all.filter(({ notAfter }) => now <= notAfter);
+  const isSound = now <= held.certificates[0]!.notAfter && chainOf(valid(held.certificates), valid(trustedIn(live)));
+  return isSound ? [] : [`In ${held.holder}, ${what} does not verify against ${against}. ${RESTORE}`];
+}
+
+function certificatesOf(
+  { namespace, anchors, webhooks, now }: Sight,
+  renewing: readonly string[],
+): CertificateStatus[] {
   const entry = (role: string, certificate: Certificate, signs?: boolean): CertificateStatus => {
     const { subject, fingerprint, notAfter } = certificate;
     const isEnding =
       signs === undefined ? +notAfter - +now < renewalNotice(certificate) : signs && nearsItsEnd(certificate, now);
-    const state = now > notAfter ? "expired" : isEnding ? "ending" : "ok";
+    const state = now > notAfter ? "expired" : isEnding && !renewing.includes(fingerprint) ? "ending" : "ok";
     return { role, subject, fingerprint, notAfter: rfc3339(notAfter), signs, state };
   };
   const roots = (role: string, sets: readonly LiveTrust[], except: readonly Certificate[]): CertificateStatus[] => {
@@ -110,21 +133,23 @@ function certificatesOf({ anchors, webhooks, now }: Sight): CertificateStatus[] 
       .filter((root) => !includes(except, root))
       .map((root) => entry(role, root, includes(signers, root)));
   };
-  const sets = Object.values(webhooks);
-  const serving = Object.entries(webhooks).flatMap(([name, { secrets }]) =>
-    secrets[0] ? [[name, secrets[0].certificates[0]!] as const] : [],
-  );
+  const serving = webhooks.flatMap((live) => {
+    const { server, secrets } = live;
+    // The chart's own serving certificates are their own CAs, so they show without their Secrets too.
+    const leaf =
+      secrets[0]?.certificates[0] ?? trustedIn(live).find((one) => one.namesHost(dnsName(server, namespace)));
+    return leaf ? [[server.shortName, leaf] as const] : [];
+  });
   const [issuer] = anchors.secrets[0]?.certificates ?? [];
   const leaves = [...(issuer ? [issuer] : []), ...serving.map(([, certificate]) => certificate)];
-  const known = [...leaves, ...[anchors, ...sets].flatMap(trustedIn)];
+  const known = [...leaves, ...[anchors, ...webhooks].flatMap(trustedIn)];
   const between = distinct(
-    [anchors, ...sets].flatMap(({ secrets }) => secrets.flatMap(({ certificates }) => certificates)),
+    [anchors, ...webhooks].flatMap(({ secrets }) => secrets.flatMap(({ certificates }) => certificates)),
   );
   return [
     ...roots("trust anchor", [anchors], []),
     ...(issuer ? [entry("issuer", issuer)] : []),
-    // The chart's own serving certificates are their own CAs.
-    ...roots("webhook CA", sets, leaves),
+    ...roots("webhook CA", webhooks, leaves),
     ...serving.map(([name, certificate]) => entry(name, certificate)),
     ...between.filter((one) => !includes(known, one)).map((one) => entry("intermediate", one)),
   ];
@@ -136,8 +161,17 @@ function expiryFinding({ role, subject, notAfter, state, signs }: CertificateSta
   return state === "ok" ? [] : [`${which} ${state === "expired" ? "expired" : "ends"} on ${notAfter}. ${fix}`];
 }
 
-function rotationFinding(kind: string, phase: Outlook["phase"]): string[] {
-  const left =
-    phase === "added" ? "a second root is trusted, and does not sign yet" : "a former signer is still trusted";
+function restartFinding(workloads: number, lacking: number, from: string | undefined): string {
+  const without =
+    lacking > 0
+      ? `, with ${count(lacking, "pod")} that should have a proxy and ${lacking > 1 ? "have" : "has"} none`
+      : "";
+  return `${count(workloads, "workload")} must restart${without}: run \`meshwright restart\`${from ? `, which waits until ${from}` : ""}.`;
+}
+
+function rotationFinding(kind: string, phase: Outlook["phase"], { anchors }: Sight): string[] {
+  // Only the Secrets show which root signs.
+  const added = `a second root is trusted${anchors.secrets.length > 0 ? ", and does not sign yet" : ""}`;
+  const left = phase === "added" ? added : "a former signer is still trusted";
   return phase === "steady" ? [] : [`A rotation of ${kind} is under way: ${left}.`];
 }

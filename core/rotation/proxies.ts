@@ -35,7 +35,7 @@ export interface Owner {
 }
 
 /** It ties a Deployment's pod to its ReplicaSet. */
-export const TEMPLATE_HASH_LABEL = "pod-template-hash";
+const TEMPLATE_HASH_LABEL = "pod-template-hash";
 
 export function controllerOf({ metadata }: Manifest): Owner | undefined {
   return (metadata.ownerReferences as Owner[] | undefined)?.find(({ controller }) => controller);
@@ -62,7 +62,7 @@ export function proxyOf(pod: Manifest, controlPlaneNamespace: string): Proxy | u
   };
 }
 
-function workloadOf(pod: Manifest): Workload {
+export function workloadOf(pod: Manifest): Workload {
   const { namespace = "default", labels } = pod.metadata;
   const { kind, name = "" } = controllerOf(pod) ?? {};
   const hashSuffix = `-${labels?.[TEMPLATE_HASH_LABEL]}`;

@@ -1,30 +1,33 @@
 /** Which pods must restart, judged from the cluster alone. It holds for any Linkerd, whoever installed it. */
 import type { Manifest } from "../kubernetes/manifest";
+import { ARGO_ROLLOUT } from "../kubernetes/rollout";
 import { PINNED_VERSION_ANNOTATION } from "../linkerd/names";
 import { handoverOf, hashesOf, seenBy } from "./blockers";
 import { certificatesIn } from "./live";
 import { type Outlook, outlookOf } from "./plan";
-import { controllerOf, type Owner, type Proxy, proxyOf } from "./proxies";
+import { controllerOf, type Owner, type Proxy, proxyOf, workloadOf } from "./proxies";
 import { includes, type LiveTrust, signersOf, trustedIn } from "./step";
 
-/** On a pod that serves until its replacement is ready: the name of the ReplicaSet that it has left. */
-export const REPLACED_ANNOTATION = "linkerd.meshwright.io/replaced-in";
+/** It ties an Argo Rollout's pod to its ReplicaSet. */
+const ROLLOUT_HASH_LABEL = "rollouts-pod-template-hash";
 
 export const REASONS = {
   trust: "other roots than the bundle's",
   certificate: "a certificate from a former root",
   version: "another proxy version",
-  leftover: "an unfinished restart",
+  missing: "a missing proxy",
 } as const;
 export type Reason = keyof typeof REASONS;
 
+/** An object in the pod's namespace. */
+export type Top = Pick<Owner, "apiVersion" | "kind" | "name">;
+
+/** A pod that has a proxy, or asks for one. */
 export interface MeshedPod extends Proxy {
-  readonly name: string;
-  readonly owner?: Owner;
+  readonly top: Top;
   /** Whether it asks for a proxy version of its own. */
-  readonly isPinned: boolean;
-  readonly isLeftover: boolean;
-  readonly isRollouts: boolean;
+  readonly isPinned?: boolean;
+  readonly lacksProxy?: boolean;
 }
 
 /** What a pod is compared with. */
@@ -39,29 +42,34 @@ export interface Standard {
   readonly proxyVersion?: string;
 }
 
-export interface StaleWorkload {
-  readonly kind: string;
+export interface StaleWorkload extends Top {
   readonly namespace: string;
-  readonly name: string;
   readonly reasons: Reason[];
   readonly pods: MeshedPod[];
 }
 
 export function meshedPodOf(pod: Manifest, controlPlaneNamespace: string): MeshedPod | undefined {
   const proxy = proxyOf(pod, controlPlaneNamespace);
-  const { name, labels = {}, annotations = {} } = pod.metadata;
-  const left = annotations[REPLACED_ANNOTATION];
-  const owner = controllerOf(pod) ?? (left ? { apiVersion: "apps/v1", kind: "ReplicaSet", name: left } : undefined);
   return (
-    proxy && {
-      ...proxy,
-      name,
-      owner,
-      isPinned: PINNED_VERSION_ANNOTATION in annotations,
-      isLeftover: !!left,
-      isRollouts: "rollouts-pod-template-hash" in labels,
-    }
+    proxy && { ...proxy, top: topOf(pod), isPinned: PINNED_VERSION_ANNOTATION in (pod.metadata.annotations ?? {}) }
   );
+}
+
+/** For a pod that asks for a proxy and has none. */
+export function unmeshedPodOf(pod: Manifest): MeshedPod {
+  const created = new Date(String(pod.metadata.creationTimestamp));
+  return { workload: workloadOf(pod), created, top: topOf(pod), lacksProxy: true };
+}
+
+/** What its user calls a pod's workload. Argo names a Rollout's ReplicaSets as Kubernetes does a Deployment's. */
+export function topOf(pod: Manifest): Top {
+  const [owner, workload] = [controllerOf(pod), workloadOf(pod)];
+  if (!owner) return { apiVersion: "v1", kind: "Pod", name: pod.metadata.name };
+  const { apiVersion, kind, name } = owner;
+  if (workload.kind === "Deployment") return { apiVersion, kind: workload.kind, name: workload.name };
+  if (kind === "ReplicaSet" && pod.metadata.labels?.[ROLLOUT_HASH_LABEL])
+    return { ...ARGO_ROLLOUT, name: name.replace(/-[^-]+$/, "") };
+  return { apiVersion, kind, name };
 }
 
 /** Without our record of the roots that have signed, those older than the signer are taken to have. */
@@ -93,12 +101,13 @@ export class Staleness {
 
   reasonsOf(pod: MeshedPod): Reason[] {
     const { proxyVersion } = this.standard;
-    const holds: Record<Reason, unknown> = {
-      trust: this.hasOtherRoots(pod),
-      certificate: this.reloaded && pod.created < this.reloaded,
-      version: proxyVersion && pod.version && !pod.isPinned && pod.version !== proxyVersion,
-      leftover: pod.isLeftover,
-    };
+    const holds: Partial<Record<Reason, unknown>> = pod.lacksProxy
+      ? { missing: true }
+      : {
+          trust: this.hasOtherRoots(pod),
+          certificate: this.reloaded && pod.created < this.reloaded,
+          version: proxyVersion && pod.version && !pod.isPinned && pod.version !== proxyVersion,
+        };
     return this.reasons.filter((reason) => holds[reason]);
   }
 
@@ -108,10 +117,10 @@ export class Staleness {
     for (const pod of pods) {
       const reasons = this.reasonsOf(pod);
       if (reasons.length === 0) continue;
-      const { kind, name } = topOf(pod);
+      const { apiVersion, kind, name } = pod.top;
       const { namespace } = pod.workload;
       const key = `${namespace === this.standard.namespace ? 0 : 1} ${namespace} ${name} ${kind}`;
-      const workload = found.get(key) ?? { kind, namespace, name, reasons: [], pods: [] };
+      const workload = found.get(key) ?? { apiVersion, kind, namespace, name, reasons: [], pods: [] };
       workload.pods.push(pod);
       workload.reasons.push(...reasons.filter((reason) => !workload.reasons.includes(reason)));
       found.set(key, workload);
@@ -147,11 +156,4 @@ export class Staleness {
     if (haveSigned && bundleHash !== undefined && !isPromised) return true;
     return created < changed && !(isPromised && certificates.length === 1);
   }
-}
-
-/** What its user calls a pod's workload. Argo names a Rollout's ReplicaSets as Kubernetes does a Deployment's. */
-function topOf({ workload, owner, isLeftover, isRollouts }: MeshedPod): { kind: string; name: string } {
-  if (workload.kind !== "Pod" || !owner) return workload;
-  const kind = isLeftover ? "Deployment" : isRollouts ? "Rollout" : undefined;
-  return kind ? { kind, name: owner.name.replace(/-[^-]+$/, "") } : owner;
 }

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import * as fs from "node:fs";
 import * as path from "node:path";
-import * as YAML from "yaml";
-import { watch } from "../../sandbox/cluster/watch";
+import { tryAdmission } from "../../cluster/admission";
+import { LiveCluster } from "../../cluster/live";
+import { RESTART_ANNOTATION } from "../../core/kubernetes/rollout";
 import * as pki from "../support/pki";
-import { eventually, tool, useSandbox } from "./support";
+import { eventually, ROOT, tool, useSandbox } from "./support";
 import { SMALL_CHARTS } from "./support/charts";
-import { PATHS, untilInjecting } from "./support/mesh";
+import { EXEMPTION_LABEL, PATHS, untilInjecting } from "./support/mesh";
 import * as cli from "./support/meshwright";
 
 describe("meshwright, on a Linkerd that Helm installed", () => {
@@ -22,12 +22,35 @@ describe("meshwright, on a Linkerd that Helm installed", () => {
         .filter(({ namespace }) => namespace !== "linkerd")
         .map((one) => [`${one.kind}/${one.name}`, one.result]),
     );
-  const budget = (app, spec, namespace) =>
+  const budget = (app, spec, namespace, name = app) =>
     sandbox().api.create(`/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets`, {
-      metadata: { name: app },
+      metadata: { name },
       spec: { selector: { matchLabels: { app } }, ...spec },
     });
+  const IGNORED = { metadata: { annotations: { "sandbox/ignore": "true" } } };
   let anchor, api;
+
+  const create = (specs, namespace) =>
+    Promise.all(
+      Object.entries(specs).map(([name, spec]) => cli.createWorkload(sandbox(), ...name.split("/"), spec, namespace)),
+    );
+  const setInjector = (field, value) =>
+    api.request("PATCH", PATHS.injector, [{ op: "replace", path: `/webhooks/0/${field}`, value }], {
+      contentType: "application/json-patch+json",
+    });
+
+  async function kubectl(...args) {
+    const { code, output } = await sandbox().run("kubectl", args);
+    assert.equal(code, 0, output);
+  }
+
+  /** As after an upgrade. */
+  async function outdate(app, namespace) {
+    for (const { metadata } of await cli.podsOf(sandbox(), app, namespace))
+      await api.patch(`/api/v1/namespaces/${namespace}/pods/${metadata.name}`, {
+        metadata: { annotations: { "linkerd.io/proxy-version": "old" } },
+      });
+  }
 
   /** Trusts one more root, which leaves every pod behind. */
   async function addRoot() {
@@ -40,15 +63,11 @@ describe("meshwright, on a Linkerd that Helm installed", () => {
   const inNamespace = (namespace, work) => async () => {
     await sandbox().createNamespace(namespace);
     await work(namespace).finally(async () => {
-      await sandbox().run("kubectl", [
-        "-n",
-        namespace,
-        "delete",
-        "deploy,sts,ds,rs,job,pdb,pod",
-        "--all",
-        "--wait=false",
-      ]);
-      await eventually(async () => (await uids("", namespace)).length === 0);
+      await kubectl("-n", namespace, "delete", "deploy,sts,ds,rs,job,pdb", "--all", "--wait=false");
+      await eventually(async () => {
+        await api.delete(`/api/v1/namespaces/${namespace}/pods?gracePeriodSeconds=0`);
+        return (await uids("", namespace)).length === 0;
+      });
     });
   };
 
@@ -89,37 +108,55 @@ describe("meshwright, on a Linkerd that Helm installed", () => {
     assert.doesNotMatch(JSON.stringify(found), /PRIVATE|[A-Za-z0-9+/]{70}/);
   });
 
-  it("says what it could not read, to an account without Secrets, and writes nothing", async () => {
-    const rbac = "/apis/rbac.authorization.k8s.io/v1";
-    const rules = [
-      {
-        apiGroups: ["", "admissionregistration.k8s.io", "apiregistration.k8s.io"],
-        verbs: ["get", "list"],
-        resources: [
-          "pods",
-          "configmaps",
-          "apiservices",
-          "mutatingwebhookconfigurations",
-          "validatingwebhookconfigurations",
-        ],
-      },
-    ];
-    await api.create(`${rbac}/clusterroles`, { metadata: { name: "reader" }, rules });
-    const binding = { roleRef: { kind: "ClusterRole", name: "reader" }, subjects: [{ kind: "User", name: "reader" }] };
-    await api.create(`${rbac}/clusterrolebindings`, { metadata: { name: "reader" }, ...binding });
-    const config = YAML.parse(fs.readFileSync(sandbox().kubeconfig, "utf8"));
-    config.users[0].user.as = "reader";
-    const file = path.join(sandbox().dir, "reader");
-    fs.writeFileSync(file, YAML.stringify(config));
+  it("runs under the example's account, which may read no Secret and run no pod", async () => {
+    for (const name of ["rbac", "trial"])
+      await kubectl("apply", "-f", path.join(ROOT, `examples/status-cronjob/${name}.yaml`));
+    const file = cli.kubeconfigAs(sandbox(), "system:serviceaccount:meshwright:status");
+    const flags = ` --kubeconfig ${file} --trial-namespace meshwright-trial`;
+    await eventually(async () => (await status(`${flags} --no-secrets`)).unchecked.length === 1);
+    const blind = await status(`${flags} --no-secrets`);
+    assert.deepEqual([blind.code, blind.findings, blind.unread], [0, [], []]);
+    assert.match(blind.unchecked[0], /what only the Secrets show/);
 
     const partial = await status(` --kubeconfig ${file}`);
     assert.deepEqual([partial.code, partial.findings], [2, []]);
-    assert.match(partial.unread.join(), /secrets\/linkerd-identity-issuer: 403/);
+    assert.match(partial.unread.join(), /secrets\/linkerd-identity-issuer: 403 .*cannot get resource "secrets"/);
+    assert.match(partial.unchecked.join(), /whether the injector answers: .*cannot create resource "pods"/);
     assert.ok(partial.certificates.some(({ role }) => role === "trust anchor"));
-    await api.patch(`${rbac}/clusterroles/reader`, {
-      rules: [...rules, { apiGroups: [""], verbs: ["get"], resources: ["secrets"] }],
-    });
-    await eventually(async () => (await status(` --kubeconfig ${file}`)).code === 0);
+
+    const { stdout } = await cli.meshwright(sandbox(), `status${flags} --no-secrets --format prometheus`);
+    assert.match(stdout, /^meshwright_status{context=""} 0$/m);
+    const lint = await sandbox().run(await tool("promtool"), ["check", "metrics"], { input: stdout });
+    assert.equal(lint.code, 0, lint.output);
+    const run = ["--kubeconfig", file, "run", "real", "--image=app", "-n", "meshwright-trial"];
+    await eventually(async () => /only dry runs/.test((await sandbox().run("kubectl", run)).output));
+  });
+
+  it("tells a pod that the injector cannot get from one that something else refuses", async () => {
+    const cluster = await LiveCluster.connect({ kubeconfig: sandbox().kubeconfig });
+    const trial = (namespace) => tryAdmission(cluster, { namespace });
+    await sandbox().createNamespace("strict", { "pod-security.kubernetes.io/enforce": "restricted" });
+    // It is the injected containers that Pod Security refuses.
+    assert.equal((await trial("strict")).result, "denied");
+    await api.patch("/api/v1/namespaces/strict", { metadata: { labels: { [EXEMPTION_LABEL]: "disabled" } } });
+    await eventually(async () => (await trial("strict")).result === "notInjected");
+
+    const { clientConfig } = (await api.get(PATHS.injector)).webhooks[0];
+    const causes = {
+      certificate: { caBundle: Buffer.from((await pki.root()).certPem).toString("base64") },
+      noService: { service: { ...clientConfig.service, name: "gone" } },
+    };
+    await setInjector("failurePolicy", "Fail");
+    for (const [cause, change] of Object.entries(causes)) {
+      await setInjector("clientConfig", { ...clientConfig, ...change });
+      await eventually(async () => (await trial("default")).cause === cause);
+    }
+    const locked = await status();
+    assert.equal(locked.code, 1);
+    assert.match(locked.findings.join("\n"), /Service linkerd\/gone is missing.*trial pod in default was refused/s);
+    await setInjector("clientConfig", clientConfig);
+    await setInjector("failurePolicy", "Ignore");
+    await untilInjecting(sandbox(), "default");
   });
 
   it("reports each context for itself, and exits by the worst", async () => {
@@ -130,34 +167,42 @@ describe("meshwright, on a Linkerd that Helm installed", () => {
   });
 
   it(
-    "restarts each kind with no change to its spec, and reports what it cannot restart",
+    "restarts each kind as kubectl does, within its own strategy, and reports what it cannot restart",
     inNamespace("apps", async () => {
-      const made = await Promise.all([
-        cli.createWorkload(sandbox(), "Deployment", "single"),
-        cli.createWorkload(sandbox(), "Deployment", "wide", { replicas: 8 }),
-        cli.createWorkload(sandbox(), "StatefulSet", "db", { replicas: 2, updateStrategy: { type: "OnDelete" } }),
-        cli.createWorkload(sandbox(), "DaemonSet", "agent"),
-        // As Argo's controller makes it.
-        cli.createWorkload(sandbox(), "ReplicaSet", "canary-abc", {
-          replicas: 2,
-          template: cli.template("canary-abc", { labels: { "rollouts-pod-template-hash": "abc" } }),
-        }),
-        cli.createWorkload(sandbox(), "Deployment", "plain", {
-          template: cli.template("plain", { annotations: { "linkerd.io/inject": "disabled" } }),
-        }),
-      ]);
-      await api.patch(cli.workloadPath("Deployment", "wide"), { spec: { paused: true } });
-      await budget("single", { minAvailable: 1 }, "apps");
-      const bare = await api.create("/api/v1/namespaces/apps/pods", {
-        ...cli.template("bare"),
-        metadata: { ...cli.template("bare").metadata, name: "bare" },
+      const rolling = (rollingUpdate) => ({ type: "RollingUpdate", rollingUpdate });
+      // Each with the fewest ready pods, and the most pods, that its strategy allows.
+      const rolled = {
+        "Deployment/single": [{}, 1, 2],
+        "Deployment/wide": [{ replicas: 8 }, 6, 10],
+        "Deployment/tight": [{ replicas: 3, strategy: rolling({ maxSurge: 0, maxUnavailable: 1 }) }, 2, 3],
+        "Deployment/recreated": [{ replicas: 2, strategy: { type: "Recreate" } }, 0, 2],
+        "StatefulSet/db": [{ replicas: 3 }, 2, 3],
+        "DaemonSet/agent": [{}, 2, 3],
+        "DaemonSet/surging": [{ updateStrategy: rolling({ maxSurge: 1, maxUnavailable: 0 }) }, 3, 4],
+      };
+      // For these, kubectl replaces no pod, or only some.
+      const evicted = {
+        "StatefulSet/manual": [{ replicas: 2, updateStrategy: { type: "OnDelete" } }, 1, 2],
+        "StatefulSet/parted": [{ replicas: 2, updateStrategy: rolling({ partition: 1 }) }, 1, 2],
+        "DaemonSet/deleted": [{ updateStrategy: { type: "OnDelete" } }, 2, 3],
+        "ReplicaSet/bare": [{ replicas: 2 }, 1, 2],
+      };
+      const can = { ...rolled, ...evicted };
+      const made = await Promise.all(
+        Object.entries(can).map(([name, [spec]]) => cli.createWorkload(sandbox(), ...name.split("/"), spec)),
+      );
+      const unmeshed = { template: cli.template("plain", { annotations: { "linkerd.io/inject": "disabled" } }) };
+      await cli.createWorkload(sandbox(), "Deployment", "plain", unmeshed);
+      const lone = cli.template("lone");
+      const pod = await api.create("/api/v1/namespaces/apps/pods", {
+        ...lone,
+        metadata: { ...lone.metadata, name: "lone" },
       });
-      const { initContainers } = bare.spec;
-      const proxy = initContainers
+      const proxy = pod.spec.initContainers
         .filter(({ name }) => name === "linkerd-proxy")
         .map(({ name, image, env }) => ({ name, image, env }));
-      await cli.createWorkload(sandbox(), "Deployment", "manual", {
-        template: cli.template("manual", {
+      await cli.createWorkload(sandbox(), "Deployment", "by-hand", {
+        template: cli.template("by-hand", {
           spec: { containers: proxy },
           labels: { "linkerd.io/control-plane-ns": "linkerd" },
         }),
@@ -170,104 +215,148 @@ describe("meshwright, on a Linkerd that Helm installed", () => {
       await eventually(async () => (await uids("batch")).length === 1);
       await addRoot();
 
-      const cannot = { "Job/batch": "cannot", "Pod/bare": "cannot", "Deployment/manual": "cannot" };
-      const can = ["Deployment/single", "Deployment/wide", "StatefulSet/db", "DaemonSet/agent", "Rollout/canary"];
-      const all = (result) => ({ ...cannot, ...Object.fromEntries(can.map((name) => [name, result])) });
+      const cannot = { "Job/batch": "cannot", "Pod/lone": "cannot", "Deployment/by-hand": "cannot" };
+      const all = (result) => ({ ...cannot, ...Object.fromEntries(Object.keys(can).map((name) => [name, result])) });
       const [before, plain] = [await uids(), await uids("plain")];
       assert.deepEqual(results(await restart()), all("pending"));
       assert.deepEqual(Object.keys(results(await status())).sort(), Object.keys(all("")).sort());
       assert.deepEqual(await uids(), before);
 
-      const ready = new Set(await uids("single"));
-      let fewest = 1;
-      watch(api, "/api/v1/namespaces/apps/pods?labelSelector=app%3Dsingle", watching.signal, ({ metadata, status }) => {
-        if (metadata.deletionTimestamp) ready.delete(metadata.uid);
-        else if (status.phase === "Running") ready.add(metadata.uid);
-        fewest = Math.min(fewest, ready.size);
-      });
-      const specs = () =>
-        Promise.all(
-          made.map(async ({ kind, metadata }) => (await api.get(cli.workloadPath(kind, metadata.name))).spec),
-        );
-      const specsBefore = await specs();
-      const done = await restart(" --yes --parallel 5");
+      const extremes = await cli.watchExtremes(sandbox(), "apps", watching.signal);
+      const done = await restart(" --yes --parallel 11");
       assert.deepEqual([done.code, results(done)], [1, all("restarted")]);
-      assert.equal(fewest, 1, "the one pod went before its replacement was ready");
-      assert.deepEqual(await specs(), specsBefore);
+      for (const { kind, metadata, spec } of made) {
+        const name = `${kind}/${metadata.name}`;
+        const [{ fewest, most }, [, floor, ceiling]] = [extremes[metadata.name], can[name]];
+        assert.ok(fewest >= floor && most <= ceiling, `${name} had from ${fewest} ready pods to ${most} pods`);
+        const live = await api.get(cli.workloadPath(kind, metadata.name));
+        assert.equal(!!live.spec.template.metadata.annotations[RESTART_ANNOTATION], name in rolled, name);
+        delete live.spec.template.metadata.annotations[RESTART_ANNOTATION];
+        assert.deepEqual(live.spec, spec);
+        assert.equal(
+          live.metadata.managedFields.some(({ manager }) => manager === "meshwright"),
+          name in rolled,
+        );
+      }
       assert.deepEqual(await uids("plain"), plain);
       assert.deepEqual(results(await restart()), cannot);
+
+      // The one field that was written is the one that kubectl writes, so the controllers cannot tell the two apart.
+      const spec = async () => (await api.get(cli.workloadPath("Deployment", "single"))).spec;
+      const ours = await spec();
+      await kubectl("rollout", "restart", "-n", "apps", "deployment/single");
+      const theirs = await spec();
+      assert.notDeepEqual(theirs, ours);
+      ours.template.metadata.annotations[RESTART_ANNOTATION] = theirs.template.metadata.annotations[RESTART_ANNOTATION];
+      assert.deepEqual(theirs, ours);
     }),
   );
 
   it(
-    "leaves alone what a disruption budget protects",
-    inNamespace("budgeted", async (namespace) => {
-      await cli.createWorkload(sandbox(), "StatefulSet", "quorum", { replicas: 2 }, namespace);
-      await budget("quorum", { minAvailable: 2 }, namespace);
-      const before = await uids("quorum", namespace);
-      await addRoot();
-      const { code, workloads } = await restart(" --yes --ready-seconds 2");
-      assert.deepEqual([code, workloads.at(-1).result], [1, "held"]);
-      assert.match(workloads.at(-1).note, /PodDisruptionBudget/);
-      assert.deepEqual(await uids("quorum", namespace), before);
-    }),
-  );
-
-  it(
-    "stops at a workload whose new pod is no good, and keeps its old one",
-    inNamespace("broken", async (namespace) => {
-      const inherits = cli.template("a", {
-        annotations: { "linkerd.io/inject": "" },
-        spec: { terminationGracePeriodSeconds: 0 },
-      });
-      const annotate = (annotations) => api.patch(`/api/v1/namespaces/${namespace}`, { metadata: { annotations } });
-      await annotate({ "linkerd.io/inject": "enabled" });
-      await cli.createWorkload(sandbox(), "Deployment", "a", { template: inherits }, namespace);
-      await cli.createWorkload(sandbox(), "Deployment", "b", {}, namespace);
-      const before = await uids("", namespace);
-      await addRoot();
-      const stopsWith = async (pattern) => {
-        const found = await restart(" --yes --parallel 1 --ready-seconds 3");
-        assert.deepEqual(results(found), { "Deployment/a": "failed", "Deployment/b": "pending" });
-        assert.match(found.stopped, pattern);
-        await eventually(async () => (assert.deepEqual(await uids("", namespace), before), true));
+    "holds what is paused, stuck or protected, and says why",
+    inNamespace("held", async (namespace) => {
+      const manual = { replicas: 2, updateStrategy: { type: "OnDelete" } };
+      const specs = {
+        "StatefulSet/quorum": manual,
+        "StatefulSet/twice": manual,
+        "Deployment/paused": {},
+        "DaemonSet/stuck": {},
       };
+      await create(specs, namespace);
+      await budget("quorum", { minAvailable: 2 }, namespace);
+      for (const name of ["a", "b"]) await budget("twice", { maxUnavailable: 1 }, namespace, name);
+      await api.patch(cli.workloadPath("Deployment", "paused", namespace), { spec: { paused: true } });
+      await outdate("", namespace);
+      await api.patch(cli.workloadPath("DaemonSet", "stuck", namespace), { spec: { template: IGNORED } });
+      await eventually(async () =>
+        (await cli.podsOf(sandbox(), "stuck", namespace)).some(({ status }) => status.phase === "Pending"),
+      );
+      const before = await uids("", namespace);
 
-      await annotate({ "linkerd.io/inject": null });
-      await stopsWith(/got no proxy/);
-      await annotate({ "linkerd.io/inject": "enabled" });
+      const { code, workloads } = await restart(" --yes --parallel 4 --ready-seconds 1");
+      assert.deepEqual([code, ...new Set(workloads.map(({ result }) => result))], [1, "held"]);
+      const notes = workloads.map(({ note }) => note).join("\n");
+      assert.match(notes, /paused.*PodDisruptionBudget lets.*middle of a rollout.*more than one PodDisruptionBudget/s);
+      assert.deepEqual(await uids("", namespace), before);
+    }),
+  );
+
+  it(
+    "leaves only its own pod to a dead node",
+    inNamespace("dead", async (namespace) => {
+      await create({ "DaemonSet/agent": {} }, namespace);
+      await outdate("agent", namespace);
+      // The first that the controller takes, since it is not ready. It then never ends.
+      const [{ metadata, spec }] = await cli.podsOf(sandbox(), "agent", namespace);
+      const pod = `/api/v1/namespaces/${namespace}/pods/${metadata.name}`;
+      const ready = (path, status) =>
+        api.patch(`${path}/status`, { status: { conditions: [{ type: "Ready", status }] } });
+      await api.patch(pod, IGNORED);
+      await ready(pod, "False");
+      await ready(`/api/v1/nodes/${spec.nodeName}`, "Unknown");
+      const before = await uids("", namespace);
+
+      const found = await restart(" --yes --ready-seconds 5");
+      await ready(`/api/v1/nodes/${spec.nodeName}`, "True");
+      assert.deepEqual([found.stopped, results(found)], [undefined, { "DaemonSet/agent": "held" }]);
+      assert.match(found.workloads[0].note, RegExp(`${metadata.name} .*${spec.nodeName}`));
+      assert.deepEqual(
+        (await uids("", namespace)).filter((uid) => before.includes(uid)),
+        [metadata.uid],
+      );
+    }),
+  );
+
+  it(
+    "starts nothing while the injector is out of reach, and then gives a proxy to the pods that came without",
+    inNamespace("outage", async (namespace) => {
+      const pinned = cli.template("pinned", { annotations: { "config.linkerd.io/proxy-version": "old" } });
+      await create({ "StatefulSet/behind": {}, "Deployment/pinned": { template: pinned } }, namespace);
+      await outdate("", namespace);
+      sandbox().webhooks.stop();
+      await create({ "Deployment/bare": {} }, namespace);
+      const before = await uids("", namespace);
+      const stopped = await restart(" --yes");
+      sandbox().webhooks.start();
+      assert.match(stopped.stopped, /admitted without one.*repair that first/);
+      assert.deepEqual(await uids("", namespace), before);
+
+      assert.match((await status()).findings.join(), /2 workloads must restart, with 1 pod that should have a proxy/);
+      const done = await restart(" --yes");
+      assert.deepEqual(
+        [done.code, results(done)],
+        [0, { "Deployment/bare": "restarted", "StatefulSet/behind": "restarted" }],
+      );
+      assert.deepEqual((await status()).workloads, []);
+    }),
+  );
+
+  it(
+    "stops at a workload whose new pod is no good, and starts none that would lose its proxy",
+    inNamespace("broken", async (namespace) => {
+      const inherits = cli.template("a", { annotations: { "linkerd.io/inject": "" } });
+      const annotate = (value) =>
+        api.patch(`/api/v1/namespaces/${namespace}`, { metadata: { annotations: { "linkerd.io/inject": value } } });
+      await annotate("enabled");
+      await create({ "Deployment/a": { template: inherits }, "StatefulSet/b": {}, "Deployment/c": {} }, namespace);
+      await annotate(null);
+      await outdate("", namespace);
+      const before = await uids("", namespace);
+      // There is room for no new pod, so b loses the one that it has.
       await api.create(`/api/v1/namespaces/${namespace}/resourcequotas`, {
         metadata: { name: "full" },
         spec: { hard: { pods: "2" } },
       });
-      await stopsWith(/did not recover.*quota/);
-    }),
-  );
-
-  it(
-    "serves after an upgrade, except where a version is pinned, and finishes a restart that was killed",
-    inNamespace("upgraded", async (namespace) => {
-      await restart(" --yes");
-      const pinned = cli.template("pinned", { annotations: { "config.linkerd.io/proxy-version": "old" } });
-      for (const [name, spec] of Object.entries({ behind: {}, pinned: { template: pinned }, killed: {} }))
-        await cli.createWorkload(sandbox(), "Deployment", name, spec, namespace);
-      const amend = async (app, change) => {
-        const [{ metadata }] = await cli.podsOf(sandbox(), app, namespace);
-        await api.patch(`/api/v1/namespaces/${namespace}/pods/${metadata.name}`, { metadata: change(metadata) });
-      };
-      for (const app of ["behind", "pinned"])
-        await amend(app, () => ({ annotations: { "linkerd.io/proxy-version": "old" } }));
-      await amend("killed", ({ ownerReferences }) => ({
-        labels: { "pod-template-hash": null },
-        annotations: { "linkerd.meshwright.io/replaced-in": ownerReferences[0].name },
-        ownerReferences: [],
-      }));
-      const done = await restart(" --yes");
-      assert.deepEqual(
-        [done.code, results(done)],
-        [0, { "Deployment/behind": "restarted", "Deployment/killed": "restarted" }],
-      );
-      assert.equal((await uids("", namespace)).length, 3);
+      const found = await restart(" --yes --parallel 1 --ready-seconds 2");
+      assert.deepEqual(results(found), {
+        "Deployment/a": "cannot",
+        "StatefulSet/b": "failed",
+        "Deployment/c": "pending",
+      });
+      assert.match(found.workloads[0].note, /would get no proxy/);
+      assert.match(found.stopped, /did not recover/);
+      const after = await uids("", namespace);
+      assert.equal(before.filter((uid) => after.includes(uid)).length, 2);
     }),
   );
 

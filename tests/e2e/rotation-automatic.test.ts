@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { RESTART_ANNOTATION } from "../../core/kubernetes/rollout";
 import { METRICS } from "../../core/linkerd/alerts";
 import { eventually, repoStack, useSandbox } from "./support";
 import { SMALL_CHARTS, withCharts } from "./support/charts";
 import * as mesh from "./support/mesh";
-import { ALERTS, asJson, createWorkload, meshwright, serveAlerts } from "./support/meshwright";
+import { ALERTS, asJson, createWorkload, meshwright, serveAlerts, workloadPath } from "./support/meshwright";
 import { RETIRING } from "./support/rotation";
 import { watchTrust } from "./support/trust-watch";
 
@@ -48,7 +49,7 @@ describe("an automatic rotation of the repository's prod stack", () => {
     stack.configure({ trustAnchors: RETIRING });
     const { code, output } = await rotate(" --yes");
     assert.equal(code, 1);
-    assert.match(output, /^prod: pulumi up\n(?!.*pulumi up\n).*initial.retire: needs rotation.automatic/s);
+    assert.match(output, /The update of prod fails:.*initial.retire: needs rotation.automatic/s);
   });
 
   it("takes only the first step in the update after the edit, and says what it waits for", async () => {
@@ -128,7 +129,10 @@ describe("an automatic rotation of the repository's prod stack", () => {
   });
 
   it("then changes nothing, and has let go of the old roots' keys", async () => {
+    const { template } = (await sandbox().api.get(workloadPath("Deployment", "linkerd-identity", "linkerd"))).spec;
+    assert.ok(template.metadata.annotations[RESTART_ANNOTATION], "no workload of the stack's was restarted");
     assert.deepEqual(await mesh.plannedChanges(stack), []);
+    assert.deepEqual(await mesh.plannedChanges(stack, "--refresh"), []);
     assert.doesNotMatch(
       JSON.stringify((await stack.exportState()).deployment.resources.map(({ urn }) => urn)),
       /initial/,

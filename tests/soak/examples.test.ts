@@ -1,14 +1,31 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import * as fs from "node:fs";
+import * as http from "node:http";
 import * as path from "node:path";
+import { text } from "node:stream/consumers";
 import * as YAML from "yaml";
 import { openWorkspace } from "../../sandbox/workspace";
-import { createStack, ensureToolchain, startSandbox, tool, useSandbox } from "../e2e/support";
+import {
+  createStack,
+  ensureToolchain,
+  eventually,
+  repoStack,
+  ROOT,
+  startSandbox,
+  tool,
+  useSandbox,
+} from "../e2e/support";
+import { SMALL_CHARTS, withCharts } from "../e2e/support/charts";
 import { succeed } from "../e2e/support/checkout";
 import { copyExample } from "../e2e/support/examples";
 import { certificatesOf, EXEMPTION_LABEL, PATHS, secretData, untilInjecting } from "../e2e/support/mesh";
+import { kubeconfigAs, MESHWRIGHT } from "../e2e/support/meshwright";
+import { Reader } from "../e2e/support/reader";
 import { CONFIG } from "../e2e/support/running";
 import { startVault } from "../e2e/support/vault";
+import { readPage } from "../support/markdown";
+import { stepsOf } from "../support/pages";
 
 const readYaml = (...names) => YAML.parse(fs.readFileSync(path.join(...names), "utf8"));
 const bundleIn = async ({ api }) => (await api.get(PATHS.trustRoots)).data["ca-bundle.crt"].trim();
@@ -49,6 +66,40 @@ describe("examples/eks", () => {
     await assertMeshed(sandbox());
     assert.equal((await valuesIn(sandbox())).clusterNetworks, "10.42.0.0/16,172.20.0.0/16");
     assert.ok(!(await example.run("pulumi stack export --show-secrets")).includes(status.token));
+  });
+});
+
+describe("examples/status-cronjob", () => {
+  const sandbox = useSandbox();
+
+  it("sends metrics to a stand-in for the Pushgateway, under its own account", async () => {
+    await (await repoStack(sandbox(), "prod", withCharts(SMALL_CHARTS))).up("--skip-preview");
+    const folder = path.join(ROOT, "examples/status-cronjob");
+    const reader = new Reader(sandbox(), folder, { CONTEXT: sandbox().context });
+    await reader.follow(stepsOf(readPage("examples/status-cronjob/README.md")));
+    const { template } = readYaml(folder, "cronjob.yaml").spec.jobTemplate.spec;
+    await eventually(async () => (await sandbox().admit("meshwright", { spec: template.spec })).allowed);
+
+    let pushed;
+    const gateway = http.createServer(async (request, response) => {
+      pushed = `${request.method} ${request.url}\n${await text(request)}`;
+      response.end();
+    });
+    await once(gateway.listen(0, "127.0.0.1").unref(), "listening");
+    const script = `#!/bin/sh\nexec ${process.execPath} ${MESHWRIGHT} "$@"`;
+    fs.writeFileSync(path.join(sandbox().dir, "bin/meshwright"), script, { mode: 0o755 });
+    const env = {
+      KUBECONFIG: kubeconfigAs(sandbox(), "system:serviceaccount:meshwright:status"),
+      PUSHGATEWAY: `http://127.0.0.1:${gateway.address().port}`,
+    };
+    const [program, ...args] = template.spec.containers[0].command;
+    const { code, output } = await sandbox().run(program, args, { env });
+    assert.equal(code, 0, output);
+    assert.match(
+      pushed,
+      /^PUT \/metrics\/job\/meshwright\n.*_status{context=""} 0\n.*_unchecked{context=""} 1\n/s,
+      output,
+    );
   });
 });
 

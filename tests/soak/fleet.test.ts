@@ -149,6 +149,8 @@ describe("three clusters on one anchor", function () {
       await Promise.race([reached.then(() => sleep(/restarting.*\n$/.test(output) ? delay / 10 : delay)), exit]);
       child.kill("SIGKILL");
       assert.equal(await exit, 137, output);
+      // It never cancels a lock. This is what it advises for one that a killed update has left.
+      for (const name of ["trust", ...NAMES]) await project.succeed("cancel", "--yes", "--stack", name);
       console.log(`      killed in "${output.trim().split("\n").at(-1)}"`);
     }
     const { code, output } = await meshwright(sandboxes.east(), ROTATE, inProject());

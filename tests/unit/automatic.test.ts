@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { isAbandoned } from "../../cli/stack";
 import { Survey } from "../../cluster/survey";
 import { RecordedCluster } from "../../cluster/recorded";
 import { underFormerSigner } from "../../components/certificates/former";
@@ -12,8 +11,6 @@ import { stagesOf, standstillOf } from "../../core/rotation/stages";
 import { planStep } from "../../core/rotation/step";
 import { refusalsOf } from "../../core/rotation/words";
 import * as pki from "../support/pki";
-import { hostname } from "node:os";
-import { spawnSync } from "node:child_process";
 
 const now = new Date();
 const EMPTY = { bundles: [], secrets: [] };
@@ -151,20 +148,4 @@ describe("the args of a rotation", () => {
         expected,
       ));
   }
-});
-
-describe("a stack's lock", () => {
-  const lock = (host, pid) => `\n  file:///locks/a.json: created by ops@${host} (pid ${pid}) at 2030-01-01T00:00:00Z`;
-  const ended = spawnSync("true").pid;
-
-  it("is taken for abandoned only if its process ran here, and has ended", () => {
-    assert.equal(isAbandoned(lock(hostname(), ended)), true);
-    for (const output of [
-      lock("elsewhere", ended),
-      lock(hostname(), process.pid),
-      lock(hostname(), ended) + lock("elsewhere", 1),
-      "[409] Conflict",
-    ])
-      assert.equal(isAbandoned(output), false, output);
-  });
 });

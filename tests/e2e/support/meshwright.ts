@@ -1,5 +1,8 @@
 /** The command `meshwright`, and meshed workloads for it to work on. */
+import * as fs from "node:fs";
 import * as path from "node:path";
+import * as YAML from "yaml";
+import { watch } from "../../../sandbox/cluster/watch";
 import { eventually, ROOT } from ".";
 
 export const MESHWRIGHT = path.join(ROOT, "dist/cli/index.js");
@@ -40,6 +43,35 @@ export async function createWorkload({ api }, kind, name, spec = {}, namespace =
 
 export const podsOf = ({ api }, app, namespace = "apps") =>
   api.list(`/api/v1/namespaces/${namespace}/pods${app ? `?labelSelector=app%3D${app}` : ""}`);
+
+/** By the label `app`: the fewest ready pods, and the most pods that are not ending, from now on. */
+export async function watchExtremes({ api }, namespace, signal) {
+  const path = `/api/v1/namespaces/${namespace}/pods`;
+  const pods = new Map((await api.list(path)).map((pod) => [pod.metadata.uid, pod]));
+  const extremes = {};
+  let seen = 0;
+  watch(api, path, signal, (pod, deleted) => {
+    seen++;
+    if (deleted || pod.metadata.deletionTimestamp) pods.delete(pod.metadata.uid);
+    else pods.set(pod.metadata.uid, pod);
+    const { app } = pod.metadata.labels;
+    const own = [...pods.values()].filter(({ metadata }) => metadata.labels.app === app);
+    const { fewest = Infinity, most = 0 } = extremes[app] ?? {};
+    const ready = own.filter(({ status }) => status.phase === "Running");
+    extremes[app] = { fewest: Math.min(fewest, ready.length), most: Math.max(most, own.length) };
+  });
+  await eventually(() => seen >= pods.size);
+  return extremes;
+}
+
+/** The path of a kubeconfig that acts as another user. */
+export function kubeconfigAs({ kubeconfig, dir }, user) {
+  const config = YAML.parse(fs.readFileSync(kubeconfig, "utf8"));
+  config.users[0].user.as = user;
+  const file = path.join(dir, user.replaceAll(":", "-"));
+  fs.writeFileSync(file, YAML.stringify(config));
+  return file;
+}
 
 /** A kind that takes any spec, as a stand-in for another project's. */
 export async function serveKind({ api }, group, kind, version = "v1") {
