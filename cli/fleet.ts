@@ -11,7 +11,7 @@ import { restartLines } from "./restart";
 import { nameOf, type RestartSettings } from "./restarts";
 import type { DrivenStack } from "./stack";
 
-export interface FleetSettings extends Pick<RestartSettings, "yes" | "parallel" | "readySeconds"> {
+export interface FleetSettings extends Pick<RestartSettings, "yes" | "parallel" | "readySeconds" | "trialNamespace"> {
   readonly pollSeconds: number;
   readonly timeoutMinutes: number;
 }

@@ -28,11 +28,6 @@ function onClusters(command: Command): Command {
     .option("--kubeconfig <file>", "(default: the files that kubectl would use)", named)
     .option("--namespace <name>", "Linkerd's namespace (default: that of its injector)", named)
     .option(
-      "--trial-namespace <name>",
-      "where to send a pod through the injector, as a dry run (default: any that it serves)",
-      named,
-    )
-    .option(
       "--propagation-seconds <n>",
       "how long a pod may take to see a changed Secret or ConfigMap",
       from(0),
@@ -49,6 +44,11 @@ function restarting(command: Command): Command {
 
 function finish<Flags>(command: Command, exits: string, run: (flags: Flags) => Promise<number>): void {
   command
+    .option(
+      "--trial-namespace <name>",
+      "where to send a pod through the injector, as a dry run (default: any that it serves)",
+      named,
+    )
     .option("--json", "print the result as JSON")
     .addHelpText("after", `\nExits 0 ${exits}, and 2 if it could not tell.`)
     .action(async (flags: Flags) => void (process.exitCode = await run(flags)));

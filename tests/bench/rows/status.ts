@@ -11,7 +11,7 @@ import { measure } from "../measure";
 const { LINKERD_CLI, LINKERD_CONTROLLER } = process.env;
 const WRITERS = 8;
 
-/** A mesh from Linkerd's charts, with ready copies of a pod that its own injector has changed. */
+/** A mesh from Linkerd's charts, with ready copies of a pod that its own injector has changed, among twice as many without a proxy. */
 async function meshWith(sandbox, count) {
   const { api } = sandbox;
   await (await repoStack(sandbox, "prod", withCharts(REAL_CHARTS))).up("--skip-preview");
@@ -26,10 +26,11 @@ async function meshWith(sandbox, count) {
 
   let made = 1;
   async function writer() {
-    while (made < count) {
-      const name = `web-${made++}`;
-      const { labels, annotations } = metadata;
-      await api.create(path, { metadata: { name, labels, annotations }, spec: { ...spec, schedulerName: "none" } });
+    while (made < count * 3) {
+      const [name, isMeshed] = [`web-${made}`, made++ < count];
+      const { labels, annotations } = isMeshed ? metadata : { labels: given.metadata.labels };
+      const own = isMeshed ? spec : given.spec;
+      await api.create(path, { metadata: { name, labels, annotations }, spec: { ...own, schedulerName: "none" } });
       await api.patch(`${path}/${name}/status`, { status });
     }
   }
@@ -79,7 +80,7 @@ export async function status({ newSandbox, scaled }) {
       [theirs]: () => measure(large, large.dir, LINKERD_CLI, ...check),
     },
     comparisons: [
-      { of: ours, to: theirs, atMost: 0.5 },
+      { of: ours, to: theirs, atMost: 0.35 },
       { of: ours, to: fewer, atMost: 10 },
       { of: three, to: fewer },
     ],
