@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as path from "node:path";
 import { tryAdmission } from "../../cluster/admission";
 import { LiveCluster } from "../../cluster/live";
-import { RESTART_ANNOTATION } from "../../core/kubernetes/rollout";
+import { ARGO_ROLLOUT, RESTART_ANNOTATION } from "../../core/kubernetes/rollout";
 import * as pki from "../support/pki";
 import { eventually, ROOT, tool, useSandbox } from "./support";
 import { SMALL_CHARTS } from "./support/charts";
@@ -249,6 +249,27 @@ describe("meshwright, on a Linkerd that Helm installed", () => {
       assert.notDeepEqual(theirs, ours);
       ours.template.metadata.annotations[RESTART_ANNOTATION] = theirs.template.metadata.annotations[RESTART_ANNOTATION];
       assert.deepEqual(theirs, ours);
+    }),
+  );
+
+  it(
+    "asks an Argo Rollout by its restartAt, and waits for its controller",
+    inNamespace("argo", async (namespace) => {
+      await cli.serveKind(sandbox(), "argoproj.io", "Rollout", "v1alpha1");
+      const rollouts = `/apis/argoproj.io/v1alpha1/namespaces/${namespace}/rollouts`;
+      const template = cli.template("canary-abc", { labels: { "rollouts-pod-template-hash": "abc" } });
+      const { spec } = await cli.createWorkload(sandbox(), "ReplicaSet", "canary-abc", { template }, namespace);
+      const status = { phase: "Healthy", updatedReplicas: 1, availableReplicas: 1 };
+      await api.create(rollouts, { ...ARGO_ROLLOUT, metadata: { name: "canary" }, spec, status });
+      await outdate("", namespace);
+      const before = await uids("", namespace);
+
+      const done = restart(" --yes");
+      await eventually(async () => "restartAt" in (await api.get(`${rollouts}/canary`)).spec);
+      assert.deepEqual(await uids("", namespace), before);
+      // As Argo's controller would.
+      await api.delete(`/api/v1/namespaces/${namespace}/pods`);
+      assert.deepEqual(results(await done), { "Rollout/canary": "restarted" });
     }),
   );
 

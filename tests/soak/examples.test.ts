@@ -74,6 +74,7 @@ describe("examples/status-cronjob", () => {
 
   it("sends metrics to a stand-in for the Pushgateway, under its own account", async () => {
     await (await repoStack(sandbox(), "prod", withCharts(SMALL_CHARTS))).up("--skip-preview");
+    await untilInjecting(sandbox(), "default");
     const folder = path.join(ROOT, "examples/status-cronjob");
     const reader = new Reader(sandbox(), folder, { CONTEXT: sandbox().context });
     await reader.follow(stepsOf(readPage("examples/status-cronjob/README.md")));

@@ -4,6 +4,7 @@ import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { HOUR } from "../../core/time";
 import { TestInstall } from "../support/linkerd-install";
 import { memoryCluster, running, statusOf } from "../support/memory-cluster";
+import { INJECTED, marked, NAMESPACES, PODS } from "../support/seeded-pods";
 
 describe("meshwright status", () => {
   let install;
@@ -92,6 +93,25 @@ describe("meshwright status", () => {
     ]);
     assert.deepEqual([read.reads.filter((kind) => kind === "Pod").length, Object.keys(versions.proxies)], [2, []]);
   });
+
+  for (const [projection, injected] of Object.entries(INJECTED))
+    it(`misses a proxy on just the pods that Linkerd's injector took, with token projection ${projection}`, async () => {
+      install.values.identity.serviceAccountTokenProjection = projection === "true";
+      for (const [name, { labels, annotations }] of Object.entries(NAMESPACES)) {
+        const metadata = { name, annotations, labels: { ...labels, "kubernetes.io/metadata.name": name } };
+        install.objects.push({ apiVersion: "v1", kind: "Namespace", metadata });
+      }
+      for (const pod of structuredClone(PODS)) {
+        // As the API server stores it.
+        if (pod.spec.automountServiceAccountToken !== false)
+          pod.spec.containers = pod.spec.containers.map((one) => ({
+            ...one,
+            volumeMounts: [{ mountPath: "/var/run/secrets/kubernetes.io/serviceaccount" }],
+          }));
+        install.objects.push({ ...pod, metadata: { ...pod.metadata, uid: pod.metadata.name } });
+      }
+      assert.equal(marked((await statusOf(cluster())).workloads.map(({ name }) => name)), injected);
+    });
 
   it("gives each cluster's findings as metrics, with no line that a pod's annotation could forge", async () => {
     identity().status = {};
