@@ -5,12 +5,9 @@ import type { Admission, Backing, CallFault } from "../core/linkerd/admission";
 import { PROXY_INJECTOR } from "../core/linkerd/catalogue";
 import { INJECT_ANNOTATION, PROXY_CONTAINER } from "../core/linkerd/names";
 import { entryName } from "../core/linkerd/webhooks";
-import { ClusterError } from "./cluster";
-import type { Answer, Request } from "./request";
+import { type Cluster, ClusterError } from "./cluster";
 
-export interface Sender {
-  send<T>(path: string, details?: Request): Promise<Answer<T>>;
-}
+export type Sender = Pick<Cluster, "send">;
 
 export interface Trial {
   readonly namespace: string;
@@ -25,7 +22,7 @@ interface EndpointSlice {
 }
 
 const [FORBIDDEN, INTERNAL_ERROR] = [403, 500];
-const REFUSALS = [400, FORBIDDEN, 422, INTERNAL_ERROR];
+export const REFUSALS = [400, FORBIDDEN, 422, INTERNAL_ERROR];
 
 /** The API server gives a failed call's cause only as Go's error text. The first match counts. */
 const CALL_FAULTS: readonly [CallFault, RegExp][] = [
@@ -34,6 +31,10 @@ const CALL_FAULTS: readonly [CallFault, RegExp][] = [
   ["certificate", /x509: |tls: |unable to load root certificates/],
   ["timeout", /deadline exceeded|Client\.Timeout|i\/o timeout|handshake timeout/],
 ];
+
+export function callFaultOf(reason: string): CallFault {
+  return CALL_FAULTS.find(([, pattern]) => pattern.test(reason))?.[0] ?? "other";
+}
 
 /** It needs to get the Service, and to list the EndpointSlices of its namespace. */
 export async function backingOf(cluster: Sender, service: { name: string; namespace: string }): Promise<Backing> {
@@ -60,10 +61,7 @@ export async function tryAdmission(cluster: Sender, trial: Trial): Promise<Admis
 
   const { status, message: reason = `status ${status}` } = answer;
   const uncalled = /failed calling webhook "([^"]+)"/.exec(reason)?.[1];
-  if (uncalled === webhook) {
-    const [cause] = CALL_FAULTS.find(([, pattern]) => pattern.test(reason)) ?? ["other"];
-    return { result: "unreachable", cause, reason };
-  }
+  if (uncalled === webhook) return { result: "unreachable", cause: callFaultOf(reason), reason };
   const denier = uncalled ?? /admission webhook "([^"]+)" denied/.exec(reason)?.[1];
   if (denier) return { result: "denied", webhook: denier, reason };
   if (status === INTERNAL_ERROR) throw new ClusterError(`a trial pod in ${namespace}: ${reason}`);

@@ -3,6 +3,26 @@ import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
 /** The cluster could not be read. The message never holds a credential. */
 export class ClusterError extends Error {}
 
+export interface Request {
+  readonly accept?: string;
+  readonly method?: "PATCH" | "POST" | "DELETE";
+  /** For PATCH, a merge patch. */
+  readonly body?: object;
+  /** The statuses that are an answer to this request, and no fault. */
+  readonly expected?: number | readonly number[];
+}
+
+export interface Answer<T> {
+  readonly status: number;
+  /** Undefined for 404, and for a write that met a conflict. */
+  readonly body?: T;
+  /** The server's reason, where it did not do as asked. */
+  readonly message?: string;
+  /** The server's clock. */
+  readonly date?: string;
+}
+
+/** The API server's own limit. */
 /** A cluster as it stands before the update. */
 export interface ClusterReader {
   /** Stands for the API server's address, which may be a secret. */
@@ -18,6 +38,8 @@ export interface ClusterReader {
   version(): Promise<string | undefined>;
   /** One page's worth. None if the kind does not exist. */
   list(apiVersion: string, kind: string, namespace: string): Promise<Manifest[]>;
+  /** The metadata of each object that would go with a namespace. */
+  contents(namespace: string): Promise<Manifest[]>;
   /** Every pod that has not ended. */
   pods(): AsyncIterable<Manifest>;
 }
@@ -29,6 +51,8 @@ export interface Cluster extends ClusterReader {
   amendMetadata(object: ObjectRef, change: (present: Manifest) => object | undefined): Promise<void>;
   /** False if the object has changed since it was read. */
   amendStatus(read: Manifest, status: object): Promise<boolean>;
+  /** One request by its path, for a caller that needs the status and the server's reason. */
+  send<T>(path: string, details?: Request): Promise<Answer<T>>;
   create(object: Manifest): Promise<void>;
   /** Does nothing if the object is not there. */
   remove(object: ObjectRef): Promise<void>;

@@ -1,10 +1,10 @@
 import { describeObject, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import { sha256 } from "../core/pki/x509";
-import { type Cluster, ClusterError } from "./cluster";
+import { type Cluster, ClusterError, type Request } from "./cluster";
 import { directRoute } from "./direct";
 import { type Connection, profileOf } from "./kubeconfig";
 import { kubectlRoute } from "./kubectl";
-import { type Request, request, type Route } from "./request";
+import { request, type Route } from "./request";
 
 const PAGE_SIZE = 500;
 const MOST_CONFLICTS = 5;
@@ -23,6 +23,7 @@ interface ApiResource {
   name: string;
   kind: string;
   namespaced: boolean;
+  verbs: string[];
 }
 
 /** A cluster behind its API server. It fetches each object once. */
@@ -82,6 +83,32 @@ export class LiveCluster implements Cluster {
   async list(apiVersion: string, kind: string, namespace: string): Promise<Manifest[]> {
     const path = await this.pathOf({ apiVersion, kind, metadata: { name: "", namespace } });
     return (path && (await this.fetch<{ items: Manifest[] }>(`${path.slice(0, -1)}?limit=${PAGE_SIZE}`))?.items) || [];
+  }
+
+  async contents(namespace: string): Promise<Manifest[]> {
+    const groups =
+      (await this.cached<{ groups: { preferredVersion: { groupVersion: string } }[] }>("/apis"))?.groups ?? [];
+    const found: Manifest[] = [];
+    const lists = ["v1", ...groups.map(({ preferredVersion }) => preferredVersion.groupVersion)].map(
+      async (apiVersion) => {
+        // An extension's API server that is down, as tap's may be, stores nothing here.
+        const group = await this.cached<{ resources?: ApiResource[] }>(groupPath(apiVersion)).catch(
+          async (error: unknown) => {
+            const name = apiVersion.split("/").reverse().join(".");
+            const api = await this.get({
+              apiVersion: "apiregistration.k8s.io/v1",
+              kind: "APIService",
+              metadata: { name },
+            });
+            if (!(api?.spec as { service?: object } | undefined)?.service) throw error;
+          },
+        );
+        for (const { kind, namespaced, verbs } of group?.resources ?? [])
+          if (namespaced && verbs.includes("list") && verbs.includes("delete"))
+            for await (const object of this.each(apiVersion, kind, { namespace, isBrief: true })) found.push(object);
+      },
+    );
+    return Promise.all(lists).then(() => found);
   }
 
   /** One page is in memory at a time. */
@@ -168,7 +195,6 @@ export class LiveCluster implements Cluster {
     return body;
   }
 
-  /** One request by its path, for a caller that needs the status and the server's reason. */
   send<T>(path: string, details?: Request): ReturnType<typeof request<T>> {
     return request<T>(this.route, path, details);
   }

@@ -4,7 +4,7 @@ import * as https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../core/time";
-import { ClusterError } from "./cluster";
+import { type Answer, ClusterError, type Request } from "./cluster";
 import { Limit } from "./limit";
 
 /** A way to reach the API server. */
@@ -16,26 +16,6 @@ export interface Route {
   refused?(): void;
 }
 
-export interface Request {
-  readonly accept?: string;
-  readonly method?: "PATCH" | "POST" | "DELETE";
-  /** For PATCH, a merge patch. */
-  readonly body?: object;
-  /** The statuses that are an answer to this request, and no fault. */
-  readonly expected?: number | readonly number[];
-}
-
-export interface Answer<T> {
-  readonly status: number;
-  /** Undefined for 404, and for a write that met a conflict. */
-  readonly body?: T;
-  /** The server's reason, where it did not do as asked. */
-  readonly message?: string;
-  /** The server's clock. */
-  readonly date?: string;
-}
-
-/** The API server's own limit. */
 const TIMEOUT = 60 * SECOND;
 const MOST_RETRIES = 10;
 /** For a fault that does not say when to come back. client-go gives up at once, and its callers try again. */

@@ -1,13 +1,14 @@
 /** Whether a pod that started now would get a working proxy. `status` reports it, and `restart` waits for it. */
-import { qualifiedName } from "../core/kubernetes/manifest";
+import { type Manifest, qualifiedName } from "../core/kubernetes/manifest";
 import type { Admission } from "../core/linkerd/admission";
 import { PROXY_INJECTOR } from "../core/linkerd/catalogue";
 import { identityFaults, injectorTrustFaults } from "../core/linkerd/health";
-import { servedNamespaces, trialLabels } from "../core/linkerd/injection";
+import { injectionOf, servedNamespaces, trialLabels } from "../core/linkerd/injection";
 import { absenceFault, admissionFaults, backingFaults, shortfallsOf } from "../core/linkerd/serving";
 import type { Sight, WebhookSight } from "../core/linkerd/sight";
-import { clientConfigOf } from "../core/linkerd/webhooks";
+import { clientConfigOf, configurationRef } from "../core/linkerd/webhooks";
 import { backingOf, type Sender, tryAdmission } from "./admission";
+import type { Cluster } from "./cluster";
 import { collect, type Readable } from "./reading";
 
 const MOST_TRIALS = 3;
@@ -18,7 +19,7 @@ export type Trials = { readonly faults: string[] } | { readonly undecided: strin
 /** A quota or a policy may refuse the pod in one namespace, so it tries a few. `only` is the user's own choice. */
 export async function tryInjector(
   cluster: Sender,
-  { injection, pods }: Sight,
+  { injection, pods }: Pick<Sight, "injection" | "pods">,
   only?: string,
   first?: string,
 ): Promise<Trials> {
@@ -40,9 +41,26 @@ export async function tryInjector(
 }
 
 /** None for a webhook that is called by its URL. */
-export async function endpointFaults(cluster: Sender, { server, configuration }: WebhookSight): Promise<string[]> {
+export async function endpointFaults(
+  cluster: Sender,
+  { server, configuration }: Pick<WebhookSight, "server" | "configuration">,
+): Promise<string[]> {
   const { service } = clientConfigOf(configuration) ?? {};
   return service ? backingFaults(server, qualifiedName({ metadata: service }), await backingOf(cluster, service)) : [];
+}
+
+/** What shows that the injector does not work. Where no trial pod can be sent, its endpoints decide. */
+export async function injectorFaults(cluster: Cluster): Promise<string[]> {
+  const configuration = await cluster.get(configurationRef(PROXY_INJECTOR));
+  if (!configuration) return [absenceFault(PROXY_INJECTOR)];
+  const listed = await cluster.send<{ items: Manifest[] }>("/api/v1/namespaces?limit=100", { expected: 403 });
+  const injection = injectionOf(configuration, {}, listed.body?.items ?? []);
+  const trials = await tryInjector(cluster, { injection, pods: [] });
+  if ("faults" in trials && trials.faults.length === 0) return [];
+  return [
+    ...(await endpointFaults(cluster, { server: PROXY_INJECTOR, configuration })),
+    ...("faults" in trials ? trials.faults : []),
+  ].slice(0, 1);
 }
 
 /** Why no pod should be replaced now. Where other policies refuse every trial pod, the rest of the evidence decides. */

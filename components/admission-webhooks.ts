@@ -67,7 +67,7 @@ function declareConfigurations(
   caBundlePem: pulumi.Input<string>,
 ): Pick<AdmissionWebhooks, "configurationNames"> & Facts {
   const caBundle = checkedBundle(scope, at.parent, "caBundlePem", caBundlePem).apply(toBase64);
-  if (scope.owner === at.parent) scope.gate.declare("injector", { settings, installsChart: false });
+  if (scope.owner === at.parent) scope.gate.declare("webhooks", settings);
 
   const webhooks = webhooksOf(settings.version);
   for (const webhook of webhooks) {

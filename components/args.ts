@@ -192,7 +192,7 @@ export interface LinkerdArgs {
 }
 
 /** What the components that issue certificates share. */
-export interface IssuingArgs extends LinkerdArgs {
+export interface IssuingArgs extends LinkerdArgs, ProtectionArgs {
   /** Hands renewal to cert-manager, with your issuer or ours. Default: off, so `pulumi up` renews. */
   readonly certManager?: CertManagerArgs;
   /**
@@ -205,4 +205,15 @@ export interface IssuingArgs extends LinkerdArgs {
    * with no peers.
    */
   readonly rotation?: RotationArgs;
+}
+
+/** For a component that holds keys or servers. */
+export interface ProtectionArgs {
+  /**
+   * Makes Pulumi refuse to delete the component, under `destroy` or when a program no longer has it. To uninstall, first
+   * run one update with false. Default: true.
+   *
+   * @see docs/changing.md
+   */
+  readonly deletionProtection?: boolean;
 }

@@ -1,13 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { readCertificates } from "../core/pki/x509";
-import type { AuthoritySetArgs } from "./args";
+import type { AuthoritySetArgs, ProtectionArgs } from "./args";
 import type { DeclaredRoot } from "./roots/root";
 import { declareRootSet, expiryOf, type RootSet } from "./roots/root-set";
 import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 
 /** The args of `CertificateAuthorities`. */
-export interface CertificateAuthoritiesArgs extends AuthoritySetArgs {
+export interface CertificateAuthoritiesArgs extends AuthoritySetArgs, ProtectionArgs {
   /** The common name of roots that are generated from now on. Default: `root.linkerd.cluster.local`. */
   readonly commonName?: pulumi.Input<string>;
 }

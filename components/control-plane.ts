@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/linkerd/chart-source";
-import type { LinkerdArgs } from "./args";
+import type { LinkerdArgs, ProtectionArgs } from "./args";
 import { locateChart } from "./charts/locate";
 import { describeCharts } from "./charts/render";
 import { checkedBundle } from "./roots/bundle";
@@ -72,7 +72,7 @@ export interface ChartArgs {
 }
 
 /** The args of `ControlPlane`. */
-export interface ControlPlaneArgs extends LinkerdArgs, ChartArgs {
+export interface ControlPlaneArgs extends LinkerdArgs, ChartArgs, ProtectionArgs {
   /** The trust bundle, from `IdentityIssuer`. A change rolls the control plane. */
   readonly trustAnchorsPem: pulumi.Input<string>;
   /** The webhooks' CA bundle, from `WebhookCertificates`. */

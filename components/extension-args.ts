@@ -1,6 +1,6 @@
 /** The args of Linkerd's extensions, under `Mesh`'s `extensions` and for components of their own. */
 import type * as pulumi from "@pulumi/pulumi";
-import type { KeyPairArgs } from "./args";
+import type { KeyPairArgs, ProtectionArgs } from "./args";
 
 /** Where an extension's chart comes from, and how it is installed. */
 export interface ExtensionChartArgs {
@@ -72,7 +72,7 @@ export interface ExtensionsArgs {
 }
 
 /** What an extension that stands alone must be told of its mesh. */
-export interface LoneExtensionArgs extends ExtensionChartArgs {
+export interface LoneExtensionArgs extends ExtensionChartArgs, ProtectionArgs {
   /** The control plane's namespace. Default: `linkerd`. */
   readonly linkerdNamespace?: pulumi.Input<string>;
   /** The control plane's milestone or release. Default: `"2.20"`. */

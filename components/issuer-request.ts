@@ -5,7 +5,7 @@ import { commonNameOf } from "../core/pki/cert-manager";
 import { readPrivateKey } from "../core/pki/pem";
 import { sha256 } from "../core/pki/x509";
 import { HOUR, later, rfc3339 } from "../core/time";
-import { unprotectedIf } from "./certificates/generated";
+import type { ProtectionArgs } from "./args";
 import { P256 } from "./roots/root";
 import { type MeshSettings, parseArgs } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
@@ -14,7 +14,7 @@ import { keepRecord, lastRecord } from "./scope/record";
 import type { Scope } from "./scope/scope";
 
 /** The args of `IssuerRequest`. */
-export interface IssuerRequestArgs {
+export interface IssuerRequestArgs extends ProtectionArgs {
   /** Linkerd's namespace, for the issuer's name. Default: `linkerd`. */
   readonly namespace?: pulumi.Input<string>;
   /** The domain of the mesh's identities, for the issuer's name. Default: `cluster.local`. */
@@ -75,7 +75,8 @@ function declareRequest(scope: Scope, parent: IssuerRequest, name: string, setti
   const stillGood = lastRecord(scope, `${name}-clock`).then((last) =>
     last.terms === terms && new Date() < dueAfter(last.made!) ? last.made : undefined,
   );
-  const opts = { parent, transforms: unprotectedIf(stillGood.then((made) => made === undefined)) };
+  // A renewal replaces these resources, which the option `protect` would forbid.
+  const opts = { parent, protect: false };
   const keepers = {
     made: stillGood.then((made) => made ?? rfc3339(new Date())),
     terms: marks.steadyFrom([...NAMING_ARGS, "validityHours"], terms),

@@ -118,7 +118,6 @@ function declareMesh(scope: Scope, parent: Mesh, name: string, settings: MeshSet
   const part = { scope, settings };
   scope.gate.declare("mesh", settings);
   scope.gate.declare("install", settings);
-  if (webhooks.enabled) scope.gate.declare("injector", { settings, installsChart: controlPlane.enabled });
   scope.namespace = linkerdNamespace(scope, settings, { name: `${name}-namespace`, parent });
   const { extensions } = settings;
   for (const id of EXTENSION_IDS)

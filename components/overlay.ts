@@ -65,7 +65,7 @@ export function objectsOf(subject: string, args: PlainOverlayArgs, warn: (messag
 function applied(subject: string, args: PlainOverlayArgs, warn: (message: string) => void): Manifest[] {
   const { base = [], manifests = [], skipIfNotServed, ...changes } = args;
   try {
-    const all = [...readManifestFiles(subject, base, warn), ...manifests];
+    const all = [...readManifestFiles(subject, base), ...manifests];
     const objects = applyOverlay(all, changes, { warn, readFile: readPatchFile });
     refuse(subject, unknownCoreKinds(objects));
     return objects.map(withoutRecords);

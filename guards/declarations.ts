@@ -51,7 +51,8 @@ export interface Declarations {
   mesh: Settings;
   /** The settings of a `Mesh`, or of a `ControlPlane` alone. */
   install: Settings;
-  injector: { readonly settings: Settings; readonly installsChart: boolean };
+  /** The settings of `AdmissionWebhooks` alone. */
+  webhooks: Settings;
   /** A folder of charts in which no chart has one of `names` unpacked. `archives` are its archives of that chart. */
   chartFolder: Record<"folder" | "name", string> & { readonly path: ArgPath; readonly archives: readonly string[] };
   charts: {

@@ -1,3 +1,4 @@
+import { becomingExport } from "./becoming-export";
 import { chartFolder } from "./chart-folder";
 import { chartRelease } from "./chart-release";
 import { chartWebhooks } from "./chart-webhooks";
@@ -18,6 +19,7 @@ import { linkThere } from "./link-there";
 import { missingIssuer } from "./missing-issuer";
 import { missingKind } from "./missing-kind";
 import { multiclusterLeaving } from "./multicluster-leaving";
+import { namespaceContents } from "./namespace-contents";
 import { namespaceGivenUp } from "./namespace-given-up";
 import { oneLinkerd } from "./one-linkerd";
 import { otherController } from "./other-controller";
@@ -43,6 +45,7 @@ export const GUARDS: readonly Guard[] = [
   leftOut,
   providerSettings,
   clusterChange,
+  becomingExport,
   existingObject,
   replacement,
   removal,
@@ -60,6 +63,7 @@ export const GUARDS: readonly Guard[] = [
   crdChange,
   extensionMove,
   extensionRelease,
+  namespaceContents,
   cniLeaving,
   multiclusterLeaving,
   rootChange,

@@ -61,7 +61,9 @@ export class Stack {
     return this.succeed("preview", ...args);
   }
 
-  destroy(...args: string[]): Promise<RunResult> {
+  /** It lifts every protection first, as an update with `deletionProtection: false` would. */
+  async destroy(...args: string[]): Promise<RunResult> {
+    await this.succeed("state", "unprotect", "--all", "--yes");
     return this.succeed("destroy", "--yes", ...args);
   }
 

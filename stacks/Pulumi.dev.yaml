@@ -1,6 +1,7 @@
 config:
   linkerd-mesh:kubeContext: linkerd-dev
   linkerd-mesh:linkerdVersion: "2.20"
+  linkerd-mesh:deletionProtection: false
   linkerd-mesh:overlay:
     base:
       - stacks/manifests/podinfo.yaml

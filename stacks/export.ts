@@ -22,7 +22,7 @@ export async function requireNoLiveObjects(context: string | undefined): Promise
       "Remove export, or hand them over to Flux: take Pulumi's name off their fields, and make it forget them. " +
       "They keep running, and the stack keeps its certificates:",
     ...releaseCommands(owned, context),
-    `pulumi state delete '${provider}' --target-dependents`,
+    `pulumi state delete '${provider}' --target-dependents --force`,
   ];
   refuse(`The config of stack "${pulumi.getStack()}"`, when(live.length > 0, "export", message.join("\n")));
 }

@@ -8,7 +8,6 @@ import { bundleOf, readCertificates } from "../../core/pki/x509";
 import { describeDuration, HOUR } from "../../core/time";
 import { P256 } from "../roots/root";
 import { expiryOf } from "../roots/root-set";
-import { forEngine } from "../run/engine";
 import { created, faultIfAbsent } from "../scope/inputs";
 import { savedChild } from "../scope/record";
 import type { Scope } from "../scope/scope";
@@ -29,13 +28,6 @@ export function generated(issuing: Issuing): CertificateSource {
 
 export function declareSigning({ scope, signer }: Issuing, { path, spec, purpose }: Need): void {
   scope.gate.declare("signing", { path, dnsName: spec.dnsName, purpose, signer: signer.reading });
-}
-
-/** A renewal is a replacement, which `protect` would forbid. These lift it, for the update in which one is due. */
-export function unprotectedIf(isDue: Promise<boolean>): pulumi.ResourceTransform[] | undefined {
-  const lift: pulumi.ResourceTransform = async ({ props, opts }) =>
-    (await isDue) ? { props, opts: { ...opts, protect: false } } : undefined;
-  return forEngine({ transforms: [lift] }).transforms;
 }
 
 /** The lifetime to ask for, so that the certificate ends before its root. */
@@ -61,19 +53,20 @@ export function generatedPair(
   lifetime: Promise<Lifetime>,
 ): KeyPair {
   const { scope, signer, path } = issuing;
-  const { parent } = issuing.at;
+  // A renewal replaces these resources and a rotation deletes them, which the option `protect` would forbid.
+  const opts = { parent: issuing.at.parent, protect: false };
   // Named for the signer, so that a rotation brings new keys: it must also end the use of a leaked issuer key.
   const prefix = `${name}-${signer.name}`;
-  const key = new tls.PrivateKey(`${prefix}-key`, P256, { parent });
+  const key = new tls.PrivateKey(`${prefix}-key`, P256, opts);
   const named = (text: string): pulumi.Input<string> => scope.marks.steadyFrom(NAMING_ARGS, text);
   const hours = (field: keyof Lifetime): pulumi.Input<number> =>
     scope.marks.steadyFrom(
       [`${path}.validityHours`, `${path}.${field}`],
       lifetime.then((all) => all[field]),
     );
-  const isRenewing = renewalOf(scope, `${prefix}-cert`, lifetime);
-  const transforms = unprotectedIf(isRenewing);
-  const unit = signer.generated ? undefined : distinguishing(issuing, `${prefix}-request`, dnsName, isRenewing);
+  const unit = signer.generated
+    ? undefined
+    : distinguishing(issuing, `${prefix}-request`, dnsName, renewalOf(scope, `${prefix}-cert`, lifetime));
   const request = new tls.CertRequest(
     `${prefix}-request`,
     {
@@ -81,7 +74,7 @@ export function generatedPair(
       subject: { commonName: named(commonNameOf(dnsName)), organizationalUnit: unit },
       dnsNames: [named(dnsName)],
     },
-    { parent, transforms: unit && transforms },
+    opts,
   );
   scope.gate.declare("needed", { name: `${prefix}-request`, fault: faultIfAbsent(request.certRequestPem) });
   const { certPem } = new tls.LocallySignedCert(
@@ -96,7 +89,7 @@ export function generatedPair(
       validityPeriodHours: hours("validityHours"),
       earlyRenewalHours: hours("earlyRenewalHours"),
     },
-    { parent, transforms },
+    opts,
   );
   return {
     certPem: normalised(created(scope.gate, `${prefix}-cert`, scope.gate.after(certPem))),

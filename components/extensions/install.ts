@@ -60,13 +60,17 @@ export function installExtension(
     args: args.source,
     path: arg("charts"),
   });
-  scope.gate.declare("extension", {
-    settings,
+  const release = releaseOf(source, settings.version, own.values);
+  scope.gate.declare("extension", { settings, id, name: at.name, release });
+  const chart = {
     id,
-    name: at.name,
-    release: releaseOf(source, settings.version, own.values),
-  });
-  const chart = { id, source, namespace: own.namespace, values: extensionValues(id, settings), caBundlePem, args };
+    source,
+    release: release.wanted,
+    namespace: own.namespace,
+    values: extensionValues(id, settings),
+    caBundlePem,
+    args,
+  };
   scope.target.installExtension(chart, { ...at, adopt: settings.adopt });
   return scope.gate.after(scope.marks.output([arg("namespace")], own.namespace));
 }

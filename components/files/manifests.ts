@@ -2,13 +2,14 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Manifest } from "../../core/kubernetes/manifest";
 import { checkSize, parseManifests } from "../../core/overlay/read-yaml";
-import { InputError, type Problem, refuse } from "../../core/problems";
+import { InputError, type Problem, refuse, when } from "../../core/problems";
 import { inProject } from "../run/engine";
 
+const EMPTY = "holds no Kubernetes objects. Put them back, or take it out of base to delete those that it had.";
 const MANIFEST_FILE = /^[^.].*\.(ya?ml|json)$/i;
 
 /** The objects in these files and folders. One run reports the faults of all of them. */
-export function readManifestFiles(subject: string, paths: readonly string[], warn: (text: string) => void): Manifest[] {
+export function readManifestFiles(subject: string, paths: readonly string[]): Manifest[] {
   const problems: Problem[] = [];
   const attempt = <T>(path: string, read: () => T[]): T[] => {
     try {
@@ -23,12 +24,11 @@ export function readManifestFiles(subject: string, paths: readonly string[], war
       return [];
     }
   };
-  const manifests = paths.flatMap((path) => {
-    const before = problems.length;
-    const found = attempt(path, () => filesAt(path)).flatMap((file) => attempt(file, () => readFile(file)));
-    if (found.length === 0 && problems.length === before) warn(`${path} holds no Kubernetes objects.`);
-    return found;
-  });
+  // An empty file is what a failed command leaves, and taking it as it stands would delete its objects.
+  const filled = <T>(path: string, found: T[]): T[] => (problems.push(...when(found.length === 0, path, EMPTY)), found);
+  const manifests = paths
+    .flatMap((path) => attempt(path, () => filled(path, filesAt(path))))
+    .flatMap((file) => attempt(file, () => filled(file, readFile(file))));
   refuse(subject, problems);
   return manifests;
 }

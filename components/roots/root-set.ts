@@ -25,7 +25,7 @@ export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<s
   // Sorted, so that reordering the config leaves the bundle's bytes, and with them the pods, alone.
   const roots = Object.keys(authorities)
     .sort()
-    .map((name) => declareRoot(site, name, authorities[name]!));
+    .map((name) => declareRoot(name === signerName ? site : { ...site, protect: false }, name, authorities[name]!));
   const signer = roots.find(({ name }) => name === signerName)!;
 
   const reading = Promise.all(roots.map((root) => root.reading)).then((found) => ({

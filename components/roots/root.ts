@@ -31,6 +31,8 @@ export interface Site {
   readonly parent: pulumi.Resource;
   readonly prefix: string;
   readonly commonName: string;
+  /** The option `protect` holds only for the signer, since a rotation ends by deleting the other root. */
+  readonly protect?: false;
 }
 
 export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" } as const;
@@ -51,18 +53,22 @@ type Source = Pick<DeclaredRoot, "certPem" | "privateKeyPem" | "reading">;
  * The first certificate that was ever given under this name. The TLS provider reissues an expired root by itself, and
  * `protect` would also block `destroy` and the last step of a rotation, so the root that counts is this copy.
  */
-function pin({ scope, parent, prefix }: Site, root: string, certPem: pulumi.Input<string>): pulumi.Output<string> {
+function pin(
+  { scope, parent, prefix, protect }: Site,
+  root: string,
+  certPem: pulumi.Input<string>,
+): pulumi.Output<string> {
   const name = `${prefix}-${root}-pin`;
-  const opts = { ...scope.irreplaceable(parent), ignoreChanges: ["keepers"] };
+  const opts = { ...scope.irreplaceable(parent), protect, ignoreChanges: ["keepers"] };
   return created(scope.gate, name, new RandomId(name, { byteLength: 1, keepers: { certPem } }, opts).keepers).apply(
     (kept) => kept.certPem!,
   );
 }
 
 function generate(site: Site, name: string, { validityHours }: AuthorityArgs): Source {
-  const { scope, parent, prefix, commonName } = site;
+  const { scope, parent, prefix, commonName, protect } = site;
   // No later edit or default may replace any part of a root.
-  const opts = { ...scope.irreplaceable(parent), ignoreChanges: ["*"] };
+  const opts = { ...scope.irreplaceable(parent), protect, ignoreChanges: ["*"] };
   const unique = new RandomId(`${prefix}-${name}-subject`, { byteLength: 8 }, opts);
   const key = new tls.PrivateKey(`${prefix}-${name}-key`, P256, opts);
   const issued = new tls.SelfSignedCert(

@@ -33,6 +33,8 @@ export class Run {
   readonly renewals = new Map<string, Renewal>();
   /** For each component, the promise that it has made its children. */
   readonly assemblies = new WeakMap<pulumi.Resource, Promise<unknown>>();
+  /** For each component with objects, the promise that the engine is through with them. */
+  readonly applying: Promise<unknown>[] = [];
   /** The first refusal. No component that is still waiting for its guards goes ahead after it. */
   stoppedBy?: Error;
   private reading?: Promise<Saved[]>;

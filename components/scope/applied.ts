@@ -16,8 +16,9 @@ export async function appliedTo(
   fields: Record<string, unknown>,
   saved: Promise<Saved | undefined>,
 ): Promise<Applied> {
-  const outputs = Object.fromEntries(Object.keys(fields).map((key) => [key, (resource as never)[key]]));
-  const [wanted, held, before] = await Promise.all([peek(fields), peek(outputs), saved]);
-  if (!wanted || !contains(held, wanted)) return { name, result: "left out" };
-  return { name, result: contains(before?.outputs, wanted) ? "unchanged" : "changed" };
+  const [wanted, before] = await Promise.all([peek(fields), saved]);
+  // A new webhook configuration may be waiting for a control plane that needs the outputs.
+  if (before ? contains(before.outputs, wanted) : "webhooks" in fields) return { name, result: "unchanged" };
+  const held = await peek(Object.fromEntries(Object.keys(fields).map((key) => [key, (resource as never)[key]])));
+  return { name, result: wanted && contains(held, wanted) ? "changed" : "left out" };
 }

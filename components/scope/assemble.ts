@@ -1,5 +1,6 @@
 /** Making a component's children: at once where the args decide them, or else when all that does has arrived. */
 import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
 import { certainProblems, withStandIns } from "../../core/args/stand-ins";
 import { isPemField, rewritten } from "../../core/args/structure";
 import { refuse, when } from "../../core/problems";
@@ -10,7 +11,9 @@ import { collectionFor, FilesTarget } from "../targets/files/index";
 import type { Parsed } from "./args";
 import { arrivalOf } from "./arrival";
 import { Marks } from "./marks";
+import { declareProtection } from "./protection";
 import { Scope } from "./scope";
+import { requireWorking } from "./working";
 
 type Outputs = Record<string, pulumi.Output<unknown>>;
 
@@ -69,6 +72,8 @@ export function assemble<S, Made extends Outputs>(
   function make(settings: S): Made {
     const outputs = declare(scope, settings);
     scope.close();
+    if ("deletionProtection" in (parsed.grammar.schema as z.ZodObject).shape)
+      void declareProtection(scope, (given as { deletionProtection?: boolean }).deletionProtection ?? true);
     return outputs;
   }
   async function makeLater(): Promise<Partial<Made>> {
@@ -89,6 +94,7 @@ export function assemble<S, Made extends Outputs>(
     output: (key) => pulumi.output(outputs.then((all) => all[key as string] ?? pulumi.unknown)) as never,
     toSave: async (...except) => {
       const [all] = await Promise.all([outputs, scope.gate.passed]);
+      await requireWorking(scope);
       const cluster = scope.evidence.declared("object").length > 0 ? await scope.cluster() : undefined;
       return {
         given: argsToSave(scope, parsed, given),

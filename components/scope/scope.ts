@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import type { Cluster } from "../../cluster/cluster";
 import type { Survey } from "../../cluster/survey";
+import type { ObjectRef } from "../../core/kubernetes/manifest";
 import type { History } from "../../core/state";
 import type { Declarations, Kind } from "../../guards/declarations";
 import { type Evidence, ifSeen, Unseen } from "../../guards/guard";
@@ -31,6 +32,9 @@ export class Scope {
   outputArgs: Readonly<Record<string, unknown>> = {};
   /** What namespaced objects wait for. */
   namespace: pulumi.Resource[] = [];
+  /** The objects that the component owns in a cluster, and their resources. An overlay's are not among them. */
+  readonly objects: ObjectRef[] = [];
+  readonly resources: pulumi.Input<pulumi.Resource[]>[] = [];
   readonly writes: Write[] = [];
   readonly applied: (() => Promise<Applied>)[] = [];
   survey?: Promise<Survey>;

@@ -5,6 +5,7 @@ import type { Manifest, ObjectRef } from "../../core/kubernetes/manifest";
 import type { ChartSource } from "../../core/linkerd/chart-source";
 import type { Bundles, Values } from "../../core/linkerd/chart-values";
 import type { ExtensionId } from "../../core/linkerd/extensions";
+import type { LinkerdVersion } from "../../core/linkerd/version";
 import type { Declarations } from "../../guards/declarations";
 import type { ChartArgPaths } from "../charts/wiring";
 import type { DataObject, ObjectSpec } from "./objects";
@@ -38,6 +39,7 @@ export type Charts = Declarations["charts"] & {
 export interface ExtensionChart {
   readonly id: ExtensionId;
   readonly source: ChartSource;
+  readonly release: LinkerdVersion;
   readonly namespace: string;
   readonly values: Values;
   /** For the objects by which the API server calls it. */

@@ -294,4 +294,5 @@ export const meshFields = z.strictObject({
     multicluster: group(extension).nullish(),
   }).optional(),
   adopt: plainFlag,
+  deletionProtection: plainFlag,
 });

@@ -191,20 +191,30 @@ function extensionAlone(
 
 const loneExtension = z.strictObject({
   ...fields.extensionFields,
-  ...meshFields.pick({ namespace: true, linkerdVersion: true, adopt: true }).shape,
+  ...meshFields.pick({ namespace: true, linkerdVersion: true, adopt: true, deletionProtection: true }).shape,
   linkerdNamespace: fields.ownNamespace.optional(),
   controlPlaneValues: fields.chartFields.values,
 });
 const meshedExtension = loneExtension.extend(meshFields.pick({ trustDomain: true, highAvailability: true }).shape);
 
 const common = { namespace: true, linkerdVersion: true, adopt: true } as const;
-const issuing = { ...common, certManager: true, propagationSeconds: true, rotation: true } as const;
+const issuing = {
+  ...common,
+  deletionProtection: true,
+  certManager: true,
+  propagationSeconds: true,
+  rotation: true,
+} as const;
 
 export const GRAMMARS = {
   Mesh: { schema: withRules(meshFields, meshProblems), settingsOf: withDefaults<unknown> },
   CertificateAuthorities: {
     schema: withRules(
-      z.strictObject({ ...fields.authoritySetFields, commonName: naming(z.string().min(1).max(64)).optional() }),
+      z.strictObject({
+        ...fields.authoritySetFields,
+        deletionProtection: meshFields.shape.deletionProtection,
+        commonName: naming(z.string().min(1).max(64)).optional(),
+      }),
       fields.authoritySetProblems,
     ),
     settingsOf: ({ commonName, ...roots }: GivenRoots & { commonName?: string }) => ({
@@ -217,7 +227,7 @@ export const GRAMMARS = {
     identityProblems,
   ),
   IssuerRequest: partOfMesh(
-    meshFields.pick({ namespace: true, trustDomain: true }).extend(fields.lifetime),
+    meshFields.pick({ namespace: true, trustDomain: true, deletionProtection: true }).extend(fields.lifetime),
     ({ issuer }) => lifetimeProblems(issuer, "issuer"),
     ({ namespace, trustDomain, ...issuer }) => ({ namespace, trustDomain, issuer }),
   ),
@@ -241,11 +251,13 @@ export const GRAMMARS = {
     }),
   },
   ControlPlane: partOfMesh(
-    meshFields.pick({ ...common, trustDomain: true, highAvailability: true, webhooks: true }).extend({
-      ...fields.chartFields,
-      trustAnchorsPem: fields.certificatesPem,
-      webhookCaBundlePem: fields.certificatesPem,
-    }),
+    meshFields
+      .pick({ ...common, deletionProtection: true, trustDomain: true, highAvailability: true, webhooks: true })
+      .extend({
+        ...fields.chartFields,
+        trustAnchorsPem: fields.certificatesPem,
+        webhookCaBundlePem: fields.certificatesPem,
+      }),
     (settings) => chartProblems(settings, ""),
     (args) => ({ ...args, controlPlane: args }),
     (settings) => ({ ...settings, ...settings.controlPlane }),

@@ -9,7 +9,7 @@ export const MULTICLUSTER_CHART = "linkerd-multicluster";
 export type ExtensionChartName = typeof VIZ_CHART | typeof CNI_CHART | typeof MULTICLUSTER_CHART;
 export type ChartName = typeof CRDS_CHART | typeof CONTROL_PLANE_CHART | ExtensionChartName;
 
-const UPSTREAM = "https://helm.linkerd.io";
+export const UPSTREAM = "https://helm.linkerd.io";
 const OLDEST_MINOR = 14;
 
 export interface ChartSettings {

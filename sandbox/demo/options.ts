@@ -10,7 +10,7 @@ export type DemoOptions = { readonly stack: string; readonly charts?: string; re
 export function parseOptions(): DemoOptions {
   const options = new Command("npm start --")
     .option("--stack <name>", "the stack whose settings are deployed", "prod")
-    .option("--charts <folder|url>", "include the control plane, from Linkerd's charts there", locateCharts)
+    .option("--charts <folder|url>", "take Linkerd's charts from there", locateCharts)
     .option("--linkerd-version <version>", "the release of those charts, such as stable-2.14.10", checkVersion)
     .showHelpAfterError()
     .parse()

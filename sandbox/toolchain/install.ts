@@ -23,6 +23,10 @@ export interface Package {
   readonly advice: string;
 }
 
+export function isOffline(): boolean {
+  return !["", "0", "false"].includes(process.env.SANDBOX_OFFLINE ?? "");
+}
+
 /** The package's folder under each route, whether or not it has been installed yet. */
 export function cachedFolders({ name, folder, routes }: Package): string[] {
   return routes.map(({ recipe }) => `${entryPath(name, recipe)}/${folder}`);
@@ -35,7 +39,7 @@ export async function ensure(wanted: Package, report: (line: string) => void = c
 
   const failures: string[] = [];
   for (const route of wanted.routes) {
-    if (route.online && !["", "0", "false"].includes(process.env.SANDBOX_OFFLINE ?? "")) {
+    if (route.online && isOffline()) {
       failures.push(`${route.description}: skipped, because SANDBOX_OFFLINE is set`);
       continue;
     }

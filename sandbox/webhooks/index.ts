@@ -7,7 +7,7 @@ import type { Service } from "../cluster/objects";
 import { watch } from "../cluster/watch";
 import { Mounts } from "./mounts";
 import { type InjectorHost, RealInjector } from "./real-injector";
-import { INJECTOR_SERVICE, addServices, hasReadyPod, removeServices } from "./services";
+import { INJECTOR_SERVICE, addServices, type Configuration, hasReadyPod, removeServices } from "./services";
 import { StandIn, type WebhookCall } from "./stand-in";
 
 const MAX_CALLS = 10_000;
@@ -19,6 +19,8 @@ export class Webhooks {
   secretDelayMs = 0;
   /** Whether a webhook answers only while its Service has a ready pod. */
   requireBackend = false;
+  /** Whether a trial configuration makes the missing Services appear, for a fail-closed stack without the control plane. */
+  addsServices = false;
   /** The latest calls that the stand-in answered. Calls to the real injector are encrypted to it, and not listed. */
   readonly calls: WebhookCall[] = [];
 
@@ -79,6 +81,12 @@ export class Webhooks {
       const { name, namespace = "" } = configMap.metadata;
       if (name === LINKERD_CONFIG_MAP) this.chooseInjector(namespace, !deleted);
       this.mounts.observe("configmaps", configMap, deleted);
+    });
+    watch(this.api, "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations", signal, (one, deleted) => {
+      const namespace = (one as Configuration).webhooks?.[0]?.clientConfig.service?.namespace;
+      // Trials run side by side, so another may have made them meanwhile.
+      if (this.addsServices && !deleted && namespace && one.metadata.name.endsWith("-trial"))
+        this.addServices(namespace).catch(() => {});
     });
     watch(this.api, "/api/v1/namespaces", signal, ({ metadata }, deleted) => {
       if (deleted) this.mounts.forget(metadata.name);

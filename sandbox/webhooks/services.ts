@@ -1,5 +1,6 @@
 /** The Services in front of the webhooks. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { TRIAL_END } from "../../cluster/trial";
 import { PROXY_INJECTOR, WEBHOOKS } from "../../core/linkerd/catalogue";
 import { COMPONENT_LABEL } from "../../core/linkerd/names";
 import type { Api } from "../cluster/api";
@@ -10,7 +11,7 @@ const PLACEHOLDER_LABEL = "sandbox/placeholder";
 /** The API server resolves Services from a cache of its own, which no request can observe. */
 const SERVICE_CACHE_MS = 250;
 
-interface Configuration {
+export interface Configuration {
   readonly webhooks?: { readonly clientConfig: { readonly service?: ServiceRef & { readonly port: number } } }[];
 }
 
@@ -19,7 +20,8 @@ export async function addServices(api: Api, namespace: string): Promise<void> {
   for (const kind of ["mutating", "validating"]) {
     const all = await api.list<Configuration>(`/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations`);
     for (const { service } of all.flatMap(({ webhooks = [] }) => webhooks.map((one) => one.clientConfig))) {
-      if (service?.namespace === namespace) ports.set(service.name, new Set(ports.get(service.name)).add(service.port));
+      if (service?.namespace === namespace && service.name !== TRIAL_END)
+        ports.set(service.name, new Set(ports.get(service.name)).add(service.port));
     }
   }
 

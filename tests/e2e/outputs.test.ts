@@ -87,11 +87,11 @@ describe("a program whose cluster, network and trust domain come from other reso
     );
   });
 
-  it("gives every child its options, and renews although they are protected", async () => {
+  it("gives every child its options, but for the certificates, which renew under protect", async () => {
     const all = await children();
     const urns = (test) => all.filter(test).map(({ urn }) => urn);
     assert.deepEqual(
-      urns(({ protect }) => !protect),
+      urns(({ protect, urn }) => !protect && !/\$tls:[^$]*::mesh-(identity-issuer|serving-(?!authorities))/.test(urn)),
       [],
     );
     assert.deepEqual(

@@ -5,7 +5,13 @@ import { ROOT, ensureToolchain } from "./support";
 const { LINKERD_CHARTS, LINKERD_CLI } = process.env;
 
 describe("npm start", () => {
-  const start = (...args) => new Processes(process.env, ROOT).run("npm", ["start", "--silent", "--", ...args]);
+  const start = (...args) =>
+    new Processes({ ...process.env, LINKERD_CHARTS: "", SANDBOX_OFFLINE: "1" }, ROOT).run("npm", [
+      "start",
+      "--silent",
+      "--",
+      ...args,
+    ]);
   before(function () {
     this.timeout(0);
     return ensureToolchain();
@@ -20,7 +26,8 @@ describe("npm start", () => {
       /Policies:[^]*linkerd-pki@/,
       /MutatingWebhookConfiguration +linkerd-proxy-injector-webhook-config/,
       /kube-system \(patched\)/,
-      /Left out\n +Linkerd's control plane/,
+      /Charts\n +A small stand-in/,
+      /Deployment +linkerd\/linkerd-proxy-injector/,
       /issuer.* expires \d{4}-.*\(in 365 days\)/,
       /was admitted, and got a proxy[^]*linkerd-proxy-injector\.linkerd\.svc[^]*The proxy trusts .*CN=/,
     ]) {

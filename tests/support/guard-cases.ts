@@ -4,6 +4,7 @@ import { Survey } from "../../cluster/survey";
 import { withDefaults } from "../../core/args/defaults";
 import { linkSettingsOf } from "../../core/args/link";
 import { toBase64 } from "../../core/kubernetes/manifest";
+import { RETAINED } from "../../core/kubernetes/ownership";
 import { ownWebhooks } from "../../core/linkerd/chart-objects";
 import { linkerdVersion } from "../../core/linkerd/version";
 import { readSupplied } from "../../core/pki/supplied";
@@ -253,21 +254,37 @@ export async function guardCases() {
       undecided: [NO_CLUSTER, { unknown: "trustDomain" }],
     },
     "injector-server": {
-      passes: { declared: { ...settings({ highAvailability: true }), installsChart: true } },
+      passes: { declared: withDefaults({ highAvailability: true }) },
+      refuses: [
+        [{ ...NO_CLUSTER, declared: { controlPlane: { values: { controllerReplicas: 0 } } } }, /0 would leave/],
+      ],
+      undecided: [{ unknown: "highAvailability" }],
+    },
+    "becoming-export": {
+      passes: { declared: { isExport: true }, saved: [saved("mesh-issuer", meta(SECRET, { annotations: RETAINED }))] },
+      refuses: [[{ saved: [saved("mesh-issuer", SECRET)] }, /would delete the 1 object.*retainOnDelete/]],
+      undecided: [NO_STATE],
+    },
+    "namespace-contents": {
+      passes: {
+        declared: withDefaults({}),
+        saved: [
+          saved("mesh-viz-namespace", core("Namespace", "viz")),
+          saved("mesh-viz:tap", core("Service", "tap", "viz")),
+        ],
+        live: [
+          core("Service", "tap", "viz"),
+          core("ServiceAccount", "default", "viz"),
+          meta(core("Pod", "tap", "viz"), { ownerReferences: [{}] }),
+        ],
+      },
       refuses: [
         [
-          {
-            ...NO_CLUSTER,
-            declared: settings({ highAvailability: true, controlPlane: { values: { controllerReplicas: 0 } } }),
-          },
-          /0 would leave/,
-        ],
-        [
-          { declared: { installsChart: false }, live: [injector({ failurePolicy: "Ignore" })] },
-          /Fail would refuse every pod/,
+          { live: [core("PersistentVolumeClaim", "grafana", "viz")] },
+          /did not make: PersistentVolumeClaim viz\/grafana/,
         ],
       ],
-      undecided: [{ unknown: "highAvailability" }, { ...NO_CLUSTER, declared: { installsChart: false } }],
+      undecided: [NO_STATE, NO_CLUSTER],
     },
     "chart-folder": {
       passes: {

@@ -18,7 +18,8 @@ const webhooks = Object.fromEntries(WEBHOOKS.map(({ id }) => [id, webhook]));
 const lifetime = { validityHours: 2000, earlyRenewalHours: 500 };
 const common = { namespace: "mesh", linkerdVersion: "2.19", adopt: true };
 const rotation = { automatic: true, peers: { west: { kubeconfig: "west.yaml", context: "west", namespace: "mesh" } } };
-const issuing = { ...common, certManager: { enabled: false }, propagationSeconds: 7, rotation };
+const kept = { deletionProtection: false };
+const issuing = { ...common, ...kept, certManager: { enabled: false }, propagationSeconds: 7, rotation };
 const exemption = { force: true, retainOnDelete: true };
 const chart = {
   charts: "https://charts.example.test",
@@ -75,6 +76,7 @@ export async function sampleArgs() {
     ["viz", "cni", "multicluster"].map((id) => [id, { enabled: true, ...extension(id) }]),
   );
   const lone = {
+    ...kept,
     linkerdNamespace: "mesh",
     linkerdVersion: "2.19",
     adopt: true,
@@ -93,13 +95,13 @@ export async function sampleArgs() {
       { ...supplied.identity, ...supplied.serving, extensions: { viz: vizPairs } },
       { trustAnchors: roots, webhookAuthorities: roots, certManager },
     ],
-    CertificateAuthorities: [{ ...roots, commonName: "shared" }],
+    CertificateAuthorities: [{ ...roots, ...kept, commonName: "shared" }],
     IdentityIssuer: [identity, supplied.identity, { trustAnchors: roots, certManager }],
-    IssuerRequest: [{ namespace: "mesh", trustDomain: "example.test", ...lifetime }],
+    IssuerRequest: [{ namespace: "mesh", trustDomain: "example.test", ...lifetime, ...kept }],
     WebhookCertificates: [serving, supplied.serving, { webhookAuthorities: roots, certManager }],
     AdmissionWebhooks: [{ ...common, ...webhooks, highAvailability: true, caBundlePem: root.certPem }],
     NamespaceExemption: [{ namespace: "flux", ...exemption }],
-    ControlPlane: [{ ...common, ...own, ...chart, ...bundles, trustDomain: "example.test" }],
+    ControlPlane: [{ ...common, ...kept, ...own, ...chart, ...bundles, trustDomain: "example.test" }],
     ClusterLink: [
       {
         clusterName: "west",

@@ -1,6 +1,5 @@
 /** Linkerd's control-plane chart, as resources. */
 import { join } from "node:path";
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { coreRef } from "../../../core/kubernetes/manifest";
 import { FORCE, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
@@ -15,7 +14,7 @@ import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
 import { droppingLeftovers, importing } from "./adoption";
-import { gated } from "./register";
+import { registerChart } from "./register";
 
 export function installControlPlane(scope: Scope, { controlPlane, settings, bundles }: Charts, at: Placement): void {
   const { name, parent, dependsOn, hooks } = at;
@@ -49,7 +48,8 @@ export function installControlPlane(scope: Scope, { controlPlane, settings, bund
   const transforms = [droppingLeftovers(scope), wiring, ...(adopt ? [importing(scope)] : [])];
   // The chart has no value that leaves its webhook configurations out.
   const dropping = [join(__dirname, "../../charts/post-render.js"), ...Object.keys(ownWebhooks(settings))];
-  const chart = new k8s.helm.v4.Chart(
+  const chart = registerChart(
+    scope,
     name,
     {
       ...chartInputs(scope, controlPlane),
@@ -59,7 +59,7 @@ export function installControlPlane(scope: Scope, { controlPlane, settings, bund
       values: scope.marks.secretIf(CHART_ARGS, chartValues(settings, PLACEHOLDERS, stackSeed())),
       postRenderer: { command: process.execPath, args: dropping },
     },
-    gated(scope, { parent, dependsOn, transforms }, true),
+    { parent, dependsOn, transforms },
   );
   const data = chart.urn.apply(() => configData);
   const retained = { force: true, retainOnDelete: true };

@@ -1,6 +1,5 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { FORCE } from "../../../core/kubernetes/ownership";
+import { FORCE, RETAINED } from "../../../core/kubernetes/ownership";
 import { crdValues } from "../../../core/linkerd/chart-objects";
 import { CRDS_CHART } from "../../../core/linkerd/chart-source";
 import { crdRef, GATEWAY_CRDS, SERVICE_PROFILES } from "../../../core/linkerd/crds";
@@ -12,7 +11,7 @@ import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
 import { importing } from "./adoption";
-import { gated } from "./register";
+import { registerChart } from "./register";
 
 /** Linkerd's CRDs. They outlive the stack by default, so the next install imports them. */
 export function installCrds(scope: Scope, charts: Charts, { name, parent, hooks }: Placement): pulumi.Resource {
@@ -27,16 +26,18 @@ export function installCrds(scope: Scope, charts: Charts, { name, parent, hooks 
     // Other controllers share the Gateway API.
     const retainOnDelete = retainCrds || scope.component.retains || object.metadata.name.endsWith(GATEWAY_API);
     return {
-      props: scope.marks.applyTo(annotated(object, FORCE)),
+      props: scope.marks.applyTo(annotated(object, { ...FORCE, ...(scope.component.retains && RETAINED) })),
       opts: pulumi.mergeOptions(opts, { retainOnDelete, hooks: { beforeCreate: hooks?.beforeCreate } }),
     };
   };
   const values = scope.gate.passed
     .then(() => ifSeen(planCrds(charts, scope.evidence)))
     .then((plan) => crdValues(plan?.gatewayApi ?? gatewayApi ?? true));
-  return new k8s.helm.v4.Chart(
+  return registerChart(
+    scope,
     name,
     { ...chartInputs(scope, charts.crds), name: CRDS_CHART, resourcePrefix: name, namespace, values },
-    gated(scope, { parent, transforms: [keeping, importing(scope)] }, false),
+    { parent, transforms: [keeping, importing(scope)] },
+    false,
   );
 }

@@ -1,6 +1,5 @@
 /** An extension's chart, as resources. */
 import { join } from "node:path";
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isSameObject } from "../../../core/kubernetes/manifest";
 import { OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
@@ -12,7 +11,7 @@ import { annotated, type ObjectSpec } from "../objects";
 import type { ExtensionChart, Placement } from "../target";
 import { droppingLeftovers, importing } from "./adoption";
 import { annotationsFor, replacingFields } from "./control-plane";
-import { gated } from "./register";
+import { registerChart } from "./register";
 
 const POST_RENDERER = { command: process.execPath, args: [join(__dirname, "../../charts/post-render-order.js")] };
 
@@ -57,7 +56,8 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
       ? { ...taken, opts: { ...taken.opts, ignoreChanges: ["data"] } }
       : taken;
   };
-  new k8s.helm.v4.Chart(
+  registerChart(
+    scope,
     name,
     {
       ...chartInputs(scope, source, args.source),
@@ -67,7 +67,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
       values: scope.marks.secretIf(args.all, values),
       postRenderer: POST_RENDERER,
     },
-    gated(scope, { parent, dependsOn, transforms: [droppingLeftovers(scope), wiring, takingUp] }, true),
+    { parent, dependsOn, transforms: [droppingLeftovers(scope), wiring, takingUp] },
   );
 }
 

@@ -3,6 +3,8 @@ import type { Manifest, ObjectRef } from "../../../core/kubernetes/manifest";
 import { ADOPTED_ANNOTATION, FORCE, isMadeBy, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
 import { isLinkObject } from "../../../core/linkerd/link";
 import { TLS_LAYOUT } from "../../../core/linkerd/names";
+import type { WebhookConfiguration } from "../../../core/linkerd/webhooks";
+import type { Problem } from "../../../core/problems";
 import { peek } from "../../scope/inputs";
 import type { Scope } from "../../scope/scope";
 import { annotated, type DataObject, encodedData, type ObjectSpec } from "../objects";
@@ -12,12 +14,13 @@ import { installControlPlane } from "./control-plane";
 import { installCrds } from "./crds";
 import { installExtension } from "./extension";
 import { deployManifests } from "./manifests";
+import { unprovenEntries } from "./proof";
 import { register } from "./register";
 import { takingBackFromCertManager } from "./taking-back";
 
 /** Puts objects into the provider's cluster, as resources. */
 export class ClusterTarget implements Target {
-  private hooks?: Required<Pick<pulumi.ResourceHookBinding, "beforeCreate" | "beforeUpdate">>;
+  private hooks?: Record<"judging" | "proving" | "handingOver", pulumi.ResourceHook[]>;
 
   constructor(private readonly scope: Scope) {}
 
@@ -31,7 +34,10 @@ export class ClusterTarget implements Target {
     if (imports || object.kind === "Namespace") transforms.push(importing(scope, object));
     if (imports && object.kind === "Secret") handOverBeforeImport(scope, object);
     const annotations = { [OWNER_ANNOTATION]: scope.ownerId(), ...FORCE, ...(scope.component.retains && RETAINED) };
-    return register(scope, object.kind, annotated(object, annotations), { ...this.guarded(at), transforms });
+    const resources = register(scope, object.kind, annotated(object, annotations), { ...this.guarded(at), transforms });
+    scope.objects.push(object);
+    scope.resources.push(resources);
+    return resources;
   }
 
   /**
@@ -69,7 +75,9 @@ export class ClusterTarget implements Target {
   }
 
   patch(fields: ObjectSpec, at: Placement): pulumi.Resource[] {
-    return register(this.scope, `${fields.kind}Patch`, at.force ? annotated(fields, FORCE) : fields, at);
+    const resources = register(this.scope, `${fields.kind}Patch`, at.force ? annotated(fields, FORCE) : fields, at);
+    this.scope.resources.push(resources);
+    return resources;
   }
 
   annotate(object: ObjectRef, annotations: Record<string, pulumi.Input<string>>, at: Placement): void {
@@ -90,28 +98,36 @@ export class ClusterTarget implements Target {
   }
 
   deliver(objects: readonly Manifest[], settings: Delivery, at: Placement): Promise<Manifest[]> {
-    // An overlay shares its objects' fields with other managers, so it takes none over.
-    const { beforeCreate } = this.guarded(at).hooks!;
-    return deployManifests(this.scope, objects, settings, { ...at, hooks: { beforeCreate } });
+    // An overlay's webhooks are not the mesh's, and it shares its objects' fields with other managers.
+    return deployManifests(this.scope, objects, settings, { ...at, hooks: { beforeCreate: this.ownHooks().judging } });
   }
 
-  /** With the hooks that judge an object's creation, and prepare its update. */
   private guarded(at: Placement): Placement {
-    const { scope } = this;
-    this.hooks ??= {
-      beforeCreate: scope.gate.hook(async ({ name, type, newInputs }) => {
-        const object = (await peek(newInputs)) as ObjectRef | undefined;
-        return object?.metadata ? scope.gate.judgeCreation({ name, type, object }) : [];
-      }, true),
-      beforeUpdate: scope.gate.hook(async ({ newInputs }) =>
-        handOverFields(scope, (await peek(newInputs)) as ObjectSpec),
-      ),
-    };
+    const { judging, proving, handingOver } = this.ownHooks();
     const { beforeCreate = [], beforeUpdate = [] } = at.hooks ?? {};
     const hooks = {
-      beforeCreate: [...this.hooks.beforeCreate, ...beforeCreate],
-      beforeUpdate: [...this.hooks.beforeUpdate, ...beforeUpdate],
+      beforeCreate: [...judging, ...proving, ...beforeCreate],
+      beforeUpdate: [...proving, ...handingOver, ...beforeUpdate],
     };
     return { ...at, hooks };
+  }
+
+  private ownHooks(): NonNullable<typeof this.hooks> {
+    const { scope } = this;
+    const onObject = (
+      act: (object: ObjectSpec, name: string, type: string) => Promise<Problem[]>,
+      onDryRun = false,
+    ): pulumi.ResourceHook[] =>
+      scope.gate.hook(async ({ name, type, newInputs }) => {
+        const object = (await peek(newInputs)) as ObjectSpec | undefined;
+        return object?.metadata ? act(object, name, type) : [];
+      }, onDryRun);
+    return (this.hooks ??= {
+      judging: onObject((object, name, type) => scope.gate.judgeCreation({ name, type, object }), true),
+      proving: onObject(async (object) =>
+        object.webhooks ? unprovenEntries(scope, object as WebhookConfiguration) : [],
+      ),
+      handingOver: onObject((object) => handOverFields(scope, object)),
+    });
   }
 }

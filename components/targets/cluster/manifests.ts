@@ -72,7 +72,8 @@ class Deployer {
         this.scope.target.patch(patchOf(object), { ...at, hooks: undefined });
       } else {
         const transforms = [succeeding(this.before, object), ...this.sparing(object)];
-        const resources = register(this.scope, object.kind, unawaited(object), { ...at, transforms });
+        const kept = this.scope.component.retains ? annotated(unawaited(object), RETAINED) : unawaited(object);
+        const resources = register(this.scope, object.kind, kept, { ...at, transforms });
         if (!LAST.includes(kind)) this.all.push(...resources);
         this.prerequisites.set(definedKind(object) ?? `${kind} ${qualifiedName(object)}`, resources);
       }

@@ -2,6 +2,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred } from "../../../core/args/validate";
+import { canDrain, draining } from "../../../core/linkerd/draining";
+import { ifSeen } from "../../../guards/guard";
 import { forEngine } from "../../run/engine";
 import { appliedTo } from "../../scope/applied";
 import { resourcesBehind } from "../../scope/inputs";
@@ -23,7 +25,7 @@ function classOf(apiVersion: string, className: string): ResourceClass {
 }
 
 /** Options under which a resource waits for the scope's checks and namespace, and for the resources behind `outputs`. */
-export function gated<T extends pulumi.ResourceOptions>(
+function gated<T extends pulumi.ResourceOptions>(
   scope: Scope,
   opts: T,
   namespaced: boolean,
@@ -55,4 +57,29 @@ export function register(scope: Scope, className: string, object: ObjectSpec, at
   const made = new resource(name, props as never, gated(scope, opts, namespace !== undefined, later));
   if (shows) scope.applied.push(() => appliedTo(made, name, shows, savedChild(scope, name)));
   return [made];
+}
+
+/** A chart whose objects count among the scope's, and whose servers drain where Kubernetes can do that. */
+export function registerChart(
+  scope: Scope,
+  name: string,
+  args: k8s.helm.v4.ChartArgs,
+  opts: pulumi.ComponentResourceOptions,
+  namespaced = true,
+): k8s.helm.v4.Chart {
+  const first: pulumi.ResourceTransform = async ({ custom, props, opts }) => {
+    if (!custom) return undefined;
+    const { apiVersion, kind, metadata } = props as ObjectSpec;
+    scope.objects.push({ apiVersion, kind, metadata });
+    if (kind !== "Deployment") return undefined;
+    const version = await ifSeen(scope.sources.cluster().then((cluster) => cluster.version()));
+    return canDrain(version) ? { props: draining(props as ObjectSpec), opts } : undefined;
+  };
+  const chart = new k8s.helm.v4.Chart(
+    name,
+    args,
+    gated(scope, { ...opts, transforms: [first, ...opts.transforms!] }, namespaced),
+  );
+  scope.resources.push(chart.resources.apply((children) => [chart, ...(children ?? [])]));
+  return chart;
 }

@@ -3,8 +3,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Stage, STAGE_ANNOTATION } from "../../../core/export/layout";
 import { NEVER_PRUNE } from "../../../core/export/patches";
 import { ownWebhooks } from "../../../core/linkerd/chart-objects";
+import { draining } from "../../../core/linkerd/draining";
 import { isFront } from "../../../core/linkerd/extension-objects";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
+import type { LinkerdVersion } from "../../../core/linkerd/version";
 import { GATEWAY_API } from "../../../core/overlay/kinds";
 import { renderChart } from "../../charts/render";
 import { marked, wired } from "../../charts/wiring";
@@ -12,6 +14,9 @@ import { wiredExtension } from "../../extensions/wiring";
 import type { Marks } from "../../scope/marks";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, ExtensionChart } from "../target";
+
+/** An export cannot ask for Kubernetes' version. From 2.20, Linkerd itself needs one that can drain. */
+const needsNewKubernetes = ({ minor }: LinkerdVersion): boolean => minor >= 20;
 
 export async function crdsOf({ settings, renderCrds }: Charts): Promise<ObjectSpec[]> {
   const { gatewayApi = true, retainCrds } = settings.controlPlane;
@@ -27,7 +32,7 @@ export async function controlPlaneOf(
 ): Promise<ObjectSpec[]> {
   return (await renderControlPlane())
     .filter(({ metadata }) => !Object.hasOwn(ownWebhooks(settings), metadata.name))
-    .map((object) => marked(wired(object, bundles), marks));
+    .map((object) => marked(wired(needsNewKubernetes(settings.version) ? draining(object) : object, bundles), marks));
 }
 
 export async function renderExtension(
@@ -39,6 +44,10 @@ export async function renderExtension(
   return (await renderChart(parent, EXTENSIONS[id].chart, source, namespace, values)).map((object) => {
     const stage: Stage = id === "cni" ? "cni" : isFront(object) ? "extension-webhooks" : "extensions";
     const annotations = { [STAGE_ANNOTATION]: stage, ...(object.kind === "CustomResourceDefinition" && NEVER_PRUNE) };
-    return wiredExtension(annotated(object, annotations), chart, marks);
+    return wiredExtension(
+      annotated(needsNewKubernetes(chart.release) ? draining(object) : object, annotations),
+      chart,
+      marks,
+    );
   });
 }

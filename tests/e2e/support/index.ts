@@ -25,6 +25,7 @@ export function useSandbox(options?: SandboxOptions): () => Sandbox {
     process.env.GOGC ??= "400";
     process.env.NODE_OPTIONS ??= "--max-semi-space-size=64";
     sandbox = await startSandbox(options);
+    sandbox.webhooks.addsServices = true;
   });
   after("stop the sandbox", () => sandbox?.stop());
   return () => {

@@ -38,7 +38,7 @@ export function addMeshedPod({ api }, annotations = {}) {
 
 /** Returns the stack, and an assertion that pods get a proxy, the roots are the first ones and nothing is lost. */
 export async function deployRunning(sandbox, body = meshProgram()) {
-  sandbox.webhooks.requireBackend = true;
+  Object.assign(sandbox.webhooks, { requireBackend: true, addsServices: false });
   await sandbox.createNamespace("apps");
   const stack = await mesh.programStack(sandbox, body);
   await stack.succeed(...UP);

@@ -157,6 +157,7 @@ export async function allEdits() {
       ),
     ),
     ...setting("extensions.viz", { tap: strangers, tapInjector: strangers }),
+    ...setting("deletionProtection", false, true),
     ...setting("adopt", true, false),
   ];
 }

@@ -52,6 +52,13 @@ export class MemoryCluster {
       this.objects.filter((one) => one.kind === kind && one.metadata.namespace === namespace),
     );
 
+  contents = (namespace) =>
+    this.read(
+      "list",
+      "all",
+      this.objects.filter(({ metadata }) => metadata.namespace === namespace),
+    );
+
   async *pods() {
     yield* await this.read(
       "list",
