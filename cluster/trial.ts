@@ -10,8 +10,8 @@ import type { Cluster } from "./cluster";
 
 export interface TrialFault {
   readonly cause: CallFault;
-  /** The API server's own words. */
-  readonly reason: string;
+  /** The API server's own words, if it tried a call. */
+  readonly reason?: string;
 }
 
 /** The name of a Service that never exists. */
@@ -75,12 +75,10 @@ export async function tryServer(
   try {
     for (let pause = 20; ; pause = Math.min(2 * pause, SECOND)) {
       await sleep(pause);
-      const fault = await attempt();
-      if (!fault) return undefined;
-      if (cluster.now() < deadline) continue;
-      // Where the API server dials the Service's own address, a missing pod shows only as a refused connection.
+      // A pod that is ending still answers for a moment, so the Service needs a ready one too.
       const backing = await backingOf(cluster, service);
-      return backing === "ready" ? fault : { ...fault, cause: backing };
+      const fault = backing === "ready" ? await attempt() : { cause: backing };
+      if (!fault || cluster.now() >= deadline) return fault;
     }
   } finally {
     await cluster.remove(configuration);

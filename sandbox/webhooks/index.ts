@@ -25,6 +25,7 @@ export class Webhooks {
   readonly calls: WebhookCall[] = [];
 
   private stopped = false;
+  private adding = Promise.resolve();
   private readonly sockets = new Set<Duplex>();
   private readonly injectors = new Map<string, RealInjector>();
   private readonly mounts = new Mounts(
@@ -84,9 +85,9 @@ export class Webhooks {
     });
     watch(this.api, "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations", signal, (one, deleted) => {
       const namespace = (one as Configuration).webhooks?.[0]?.clientConfig.service?.namespace;
-      // Trials run side by side, so another may have made them meanwhile.
-      if (this.addsServices && !deleted && namespace && one.metadata.name.endsWith("-trial"))
-        this.addServices(namespace).catch(() => {});
+      if (!this.addsServices || deleted || !namespace || !one.metadata.name.endsWith("-trial")) return;
+      // One at a time, since trials run side by side. A test that lacks a Service fails by itself.
+      this.adding = this.adding.then(() => this.addServices(namespace)).catch(() => {});
     });
     watch(this.api, "/api/v1/namespaces", signal, ({ metadata }, deleted) => {
       if (deleted) this.mounts.forget(metadata.name);

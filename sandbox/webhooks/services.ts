@@ -30,9 +30,19 @@ export async function addServices(api: Api, namespace: string): Promise<void> {
     if (await api.get(`${path}/${name}`)) continue;
     // The chart's label and selector. The label also keeps the Service from being sent to the injector.
     const selector = { [COMPONENT_LABEL]: name === INJECTOR_SERVICE ? "proxy-injector" : "destination" };
-    await api.create(path, {
+    const { metadata } = await api.create<Service>(path, {
       metadata: { name, labels: { ...selector, [PLACEHOLDER_LABEL]: "true" } },
       spec: { selector, ports: [...numbers].map((port) => ({ name: `https-${port}`, port })) },
+    });
+    // The stand-in is its endpoint. The API server dials the Service's own address, and never this one.
+    await api.create(`/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`, {
+      metadata: {
+        generateName: `${name}-`,
+        labels: { "kubernetes.io/service-name": name },
+        ownerReferences: [{ apiVersion: "v1", kind: "Service", name, uid: metadata.uid }],
+      },
+      addressType: "IPv4",
+      endpoints: [{ addresses: ["192.0.2.1"] }],
     });
   }
   await sleep(SERVICE_CACHE_MS);

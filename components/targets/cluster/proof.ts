@@ -50,7 +50,7 @@ export async function unprovenEntries(scope: Scope, wanted: WebhookConfiguration
     }
     const cause =
       fault &&
-      `Service ${qualifiedName({ metadata: service })} ${CAUSES[fault.cause]}\nThe API server says: ${fault.reason}`;
+      `Service ${qualifiedName({ metadata: service })} ${CAUSES[fault.cause]}${fault.reason ? `\nThe API server says: ${fault.reason}` : ""}`;
     problems.push(...when(fault, describeObject(wanted), `would refuse every request, so it stays as it is. ${cause}`));
   }
   return problems;
