@@ -70,7 +70,7 @@ describe("examples/eks", () => {
 });
 
 describe("examples/status-cronjob", () => {
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("sends metrics to a stand-in for the Pushgateway, under its own account", async () => {
     await (await repoStack(sandbox(), "prod", withCharts(SMALL_CHARTS))).up("--skip-preview");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Fleet, memberOf } from "../../cli/fleet";
+import { Fleet, isDone, memberOf } from "../../cli/fleet";
 import { Stop } from "../../cli/output";
 import { Pace, stands } from "../../cli/pace";
 import { ClusterError } from "../../cluster/cluster";
@@ -41,6 +41,26 @@ describe("meshwright rotate", () => {
     const until = new Date(Date.now() + 100);
     const wait = waiting({ kind: "wait", until: until.toISOString() });
     assert.ok((await rotate({ state: () => (new Date() < until ? wait : DONE) })).updates <= 2);
+  });
+
+  it("updates a stack that waits for a peer as soon as that peer's pods have restarted", async () => {
+    let isRestarted = false;
+    // A try that waited for its turn would outlast the time allowed.
+    const settings = { yes: true, pollSeconds: 60, timeoutMinutes: 0.05 };
+    const members = Object.entries({ east: { ...JOB, peer: "west" }, west: JOB }).map(([title, blocker]) => {
+      const meshes = async () => [{ home: {}, rotation: { trustAnchors: isRestarted ? DONE : waiting(blocker) } }];
+      return memberOf({ title, meshes, up: async () => {} }, [], settings);
+    });
+    const homes = {
+      reach: async () => {},
+      restart: async (title) => {
+        if (title !== "west" || isRestarted) return { workloads: [] };
+        isRestarted = true;
+        return { workloads: [{ result: "restarted" }] };
+      },
+    };
+    await new Fleet(members, homes, settings).run();
+    assert.deepEqual(members.map(isDone), [true, true]);
   });
 
   it("stops after three failures in a row, whatever they say", async () => {

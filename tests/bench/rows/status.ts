@@ -31,7 +31,9 @@ async function meshWith(sandbox, count) {
       const { labels, annotations } = isMeshed ? metadata : { labels: given.metadata.labels };
       const own = isMeshed ? spec : given.spec;
       await api.create(path, { metadata: { name, labels, annotations }, spec: { ...own, schedulerName: "none" } });
-      await api.patch(`${path}/${name}/status`, { status });
+      await api.patch(`${path}/${name}/status`, {
+        status: isMeshed ? status : { phase: status.phase, conditions: status.conditions },
+      });
     }
   }
   await Promise.all(Array.from({ length: WRITERS }, writer));
