@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as YAML from "yaml";
+import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import * as pki from "../support/pki";
 import { referenceData, tofuPluginDir, tool, useSandbox } from "./support";
 import { decode, metadataOf, PATHS, plannedChanges, program, programStack, refused } from "./support/mesh";
@@ -31,7 +32,17 @@ describe("AdmissionWebhooks", () => {
     stack.write(program(`new linkerd.AdmissionWebhooks("w", ${JSON.stringify({ caBundlePem, ...args })});`));
 
   before(async () => {
-    caBundlePem = (await pki.root()).certPem;
+    const root = await pki.root();
+    caBundlePem = root.certPem;
+    // A webhook fails closed only once its server has answered.
+    await sandbox().createNamespace("linkerd");
+    for (const { service } of WEBHOOKS) {
+      const { certPem, privateKeyPem } = await pki.serving(root, `${service}.linkerd.svc`);
+      await sandbox().api.create("/api/v1/namespaces/linkerd/secrets", {
+        metadata: { name: `${service}-k8s-tls` },
+        stringData: { "tls.crt": certPem, "tls.key": privateKeyPem },
+      });
+    }
     stack = await programStack(sandbox(), "");
   });
 
