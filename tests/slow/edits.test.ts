@@ -194,8 +194,8 @@ describe("edits of a running mesh, in memory", () => {
         const stack = running.copy();
         assert.equal(await up(stack, rotating), undefined);
         await stack.cluster.remove(lost);
-        for (const _ of ["the repair", "the update after it"]) {
-          assert.equal(await up(stack, rotating), undefined);
+        for (const update of ["the repair", "the update after it"]) {
+          assert.equal(await up(stack, rotating), undefined, update);
           stack.cluster.apply(USERS);
           assertNoHarm(stack, stack);
         }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { FAULTS, installWith, VERDICTS_FILE } from "../support/faults";
 import { EDGE } from "../support/linkerd-install";
-import { memoryCluster, running, statusOf } from "../support/memory-cluster";
+import { memoryCluster, running, statusOf } from "../support/memory/status";
 
 const recorded = JSON.parse(fs.readFileSync(VERDICTS_FILE, "utf8"));
 /** The injector cannot start on these values, which only a trial pod shows. */

@@ -3,7 +3,7 @@ import { metricsOf } from "../../cli/metrics";
 import { PROXY_INJECTOR } from "../../core/linkerd/catalogue";
 import { HOUR } from "../../core/time";
 import { TestInstall } from "../support/linkerd-install";
-import { memoryCluster, running, statusOf } from "../support/memory-cluster";
+import { memoryCluster, running, statusOf } from "../support/memory/status";
 import { INJECTED, marked, NAMESPACES, PODS } from "../support/seeded-pods";
 
 describe("meshwright status", () => {

@@ -1,6 +1,6 @@
 /** What `meshwright status` reads, from a list of objects. */
-import { healthIn } from "../../cli/status";
-import { isSameObject } from "../../core/kubernetes/manifest";
+import { healthIn } from "../../../cli/status";
+import { isSameObject } from "../../../core/kubernetes/manifest";
 
 export function memoryCluster(objects, admission = { spec: { containers: [{ name: "linkerd-proxy" }] } }) {
   const reads = [];
