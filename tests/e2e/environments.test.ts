@@ -173,8 +173,8 @@ describe("environments", () => {
       const { [PATHS.namespace]: kept, ...managers } = await metadataOf(sandbox(), "managedFields");
       assert.doesNotMatch(JSON.stringify(managers), /"pulumi-/);
       const live = await metadataOf(sandbox(), "resourceVersion");
-      const [, urn] = /pulumi state delete '(.+)' --target-dependents/.exec(output) ?? assert.fail(output);
-      await prod.succeed("state", "delete", urn, "--target-dependents", "--yes");
+      const [, urn, flags] = /pulumi state delete '(.+)' (.+)/.exec(output) ?? assert.fail(output);
+      await prod.succeed("state", "delete", urn, ...flags.split(" "), "--yes");
       await prod.up("--skip-preview");
 
       assert.deepEqual(await metadataOf(sandbox(), "resourceVersion"), live);
