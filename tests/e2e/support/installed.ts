@@ -48,7 +48,8 @@ export function installTests({ title, versions, packs, source }) {
 
     it("holds compiled code, the packs, the manual and the licence, and nothing else", () => {
       const files = fs.readdirSync(installed, { recursive: true }).filter((file) => !file.startsWith("node_modules"));
-      const shipped = /^(LICENSE|(README|CONTRIBUTING)\.md|package\.json|(dist|policies|docs|examples)(\/.*)?)$/;
+      const shipped =
+        /^(LICENSE|(README|CHANGELOG|CONTRIBUTING)\.md|package\.json|(dist|policies|docs|examples)(\/.*)?)$/;
       const stray = /^(?!examples).*(?<!\.d)\.ts$|tsbuildinfo|node_modules|\b(sandbox|tests|stacks)\b/;
       assert.deepEqual(
         files.filter((file) => !shipped.test(file) || stray.test(file)),
