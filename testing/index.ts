@@ -55,9 +55,11 @@ export function linkerdMocks(own: Partial<pulumi.runtime.Mocks> = {}): LinkerdMo
   let waiting = 0;
   return {
     resources,
-    async newResource(args) {
-      const { type, name } = args;
-      const inputs = revealed(args.inputs) as MockedResource["inputs"];
+    async newResource(given) {
+      const { type, name } = given;
+      const inputs = revealed(given.inputs) as MockedResource["inputs"];
+      // A refusal leaves some secrets without a value, and the SDK never finishes a resource that returns such a secret.
+      const args = refusal ? { ...given, inputs } : given;
       // The engine would never have seen the objects of a refused program.
       if (!refusal || !type.startsWith("kubernetes:"))
         resources.push({ type, name, inputs, provider: args.provider || undefined });

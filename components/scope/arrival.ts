@@ -12,7 +12,7 @@ export interface Arrival {
   readonly args: object;
   /** The values that arrived as secrets, by path. */
   readonly secrets: ReadonlyMap<string, unknown>;
-  /** Every Output by path, for the reoutputs that they come from. */
+  /** Every Output by path, for the resources that they come from. */
   readonly outputs: Readonly<Record<string, unknown>>;
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { useSandbox } from "./support";
+import { REAL_CHARTS } from "./support/charts";
 import * as mesh from "./support/mesh";
 import { ADDED, apply, deployedProd, FINISHED, propagation, PROPAGATION_SECONDS, SIGNING } from "./support/rotation";
 
@@ -86,11 +87,11 @@ describe("renewal and the rotation of the webhook CA", () => {
     const [{ fingerprint256 }] = mesh.certificatesOf(await caBundle());
     // The delay has to outlast the update, however slow the machine.
     sandbox().webhooks.secretDelayMs = 600_000;
-    const { refusals, total } = await mesh.admittingDuring(
-      sandbox(),
-      () => apply(stack, { webhookAuthorities: { authorities: { fresh: {} }, abandon: [fingerprint256] } }),
-      LOAD,
-    );
+    stack.configure({ webhookAuthorities: { authorities: { fresh: {} }, abandon: [fingerprint256] } });
+    // With a control plane, the update ends by saying that the injector does not work.
+    const update = async () =>
+      assert.equal((await stack.pulumi("up", "--yes", "--skip-preview")).code !== 0, Boolean(REAL_CHARTS));
+    const { refusals, total } = await mesh.admittingDuring(sandbox(), update, LOAD);
     console.log(`      ${total} admissions, ${refusals.length} failed`);
     assert.match(refusals[0], /certificate signed by unknown authority/);
     sandbox().webhooks.stop();

@@ -27,7 +27,7 @@ describe("npm start", () => {
       /MutatingWebhookConfiguration +linkerd-proxy-injector-webhook-config/,
       /kube-system \(patched\)/,
       /Charts\n +A small stand-in/,
-      /Deployment +linkerd\/linkerd-proxy-injector/,
+      /^ +linkerd\/linkerd-proxy-injector$/m,
       /issuer.* expires \d{4}-.*\(in 365 days\)/,
       /was admitted, and got a proxy[^]*linkerd-proxy-injector\.linkerd\.svc[^]*The proxy trusts .*CN=/,
     ]) {

@@ -62,8 +62,9 @@ function describeUpgrade(revision, what, edits, { flags = [], check } = {}) {
     });
     const sandbox = useSandbox({ realInjector: false });
 
-    it("updates with nothing replaced or lost, and then has no change left", async () => {
+    it("updates with nothing replaced or lost, and then has no change left, and is protected", async () => {
       const stack = await repoStack(sandbox(), "dev");
+      stack.configure({ deletionProtection: undefined });
       runWith(stack, build);
       for (const config of edits) {
         stack.configure(config);
@@ -85,6 +86,7 @@ function describeUpgrade(revision, what, edits, { flags = [], check } = {}) {
       );
       await check?.(stack, after);
       assert.deepEqual(await mesh.plannedChanges(stack), []);
+      assert.match(await mesh.refused(sandbox(), stack, "destroy", "--yes"), /is-protected-until/);
     });
   });
 }

@@ -14,7 +14,16 @@ import { inferSchema } from "../support/schema";
 const SCHEMAS = { ...GRAMMARS, ClusterLink: { schema: linkSchema }, Overlay: { schema: overlaySchema } };
 /** By their last key. Each decides which resources exist, or is a group that holds such an arg or a PEM. */
 const PLAIN = [
-  ...["adopt", "createNamespace", "enabled", "exemptNamespaces", "gatewayApi", "signer", "authorities"],
+  ...[
+    "adopt",
+    "createNamespace",
+    "deletionProtection",
+    "enabled",
+    "exemptNamespaces",
+    "gatewayApi",
+    "signer",
+    "authorities",
+  ],
   ...["extensions", "viz", "cni", "multicluster", "tap", "tapInjector"],
   ...["rotation", "automatic", "peers", "retire", "alerts"],
   ...["base", "patches", "manifests", "resources", "clusterScopedKinds", "skipIfNotServed"],

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { configSecretKeysEnvKey } from "@pulumi/pulumi/runtime/config";
+import { InvokeResponse } from "@pulumi/pulumi/proto/provider_pb";
 import { ResourceMonitorClient } from "@pulumi/pulumi/proto/resource_grpc_pb";
-import { ResourceInvokeRequest, ResourceInvokeResponse } from "@pulumi/pulumi/proto/resource_pb";
+import { ResourceInvokeRequest } from "@pulumi/pulumi/proto/resource_pb";
 import { getStore, withLocalStorage } from "@pulumi/pulumi/runtime/state";
 import { InputError } from "../../core/problems";
 import {
@@ -61,7 +62,11 @@ describe("what we use of the SDK's internals", () => {
 
   it("has a stack resource of its own for each inline program", async () => {
     const run = () =>
-      withLocalStorage(() => pulumi.runtime.setMocks(linkerdMocks()).then(() => stackResourceOf(pulumi.runtime)));
+      withLocalStorage(async () => {
+        await pulumi.runtime.setMocks(linkerdMocks());
+        await pulumi.runtime.runInPulumiStack(async () => {});
+        return stackResourceOf(pulumi.runtime);
+      });
     const [first, second] = await Promise.all([run(), run()]);
     assert.ok(first && second && first !== second);
   });
@@ -92,7 +97,7 @@ describe("what we use of the SDK's internals", () => {
     const answer = { asset: { [pulumi.runtime.specialSigKey]: pulumi.runtime.specialAssetSig } };
     pulumi.runtime.getMonitor().invoke = (request, done) => {
       assert.ok(request instanceof ResourceInvokeRequest && !request.getAcceptresources());
-      done(null, new ResourceInvokeResponse().setReturn(request.getArgs().constructor.fromJavaScript(answer)));
+      done(null, new InvokeResponse().setReturn(request.getArgs().constructor.fromJavaScript(answer)));
     };
     assert.deepEqual(await invokeRaw(pulumi.runtime, "test:index:read", {}), answer);
   });

@@ -6,6 +6,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { readCertificates, SERVER_AUTH } from "../../core/pki/x509";
+import { Mesh } from "../../index";
 import { ROOT } from "../../sandbox/paths";
 import { linkerdMocks } from "../../testing";
 
@@ -70,6 +71,15 @@ describe("linkerdMocks", () => {
       assert.deepEqual(new Date(await valueOf(issued.validityEndTime)), leaf.notAfter);
       assert.match(await valueOf(key), RegExp(`^-----BEGIN ${label}-----`));
       assert.ok(leaf.matchesKey(createPrivateKey(await valueOf(key))));
+    });
+  }
+
+  for (const own of [undefined, { newResource: ({ name, inputs }) => ({ id: name, state: inputs }) }]) {
+    it(`gives a guard's refusal of a whole mesh${own ? ", around the user's mocks" : ""}`, async function () {
+      this.timeout(60_000);
+      const mocks = await use(own);
+      new Mesh("mesh", { linkerdVersion: "2.19", controlPlane: { charts: `${ROOT}/tests/e2e/charts` } });
+      await assert.rejects(mocks.settled(), /linkerdVersion: is "2.19", but the charts are of edge-26.6.3/);
     });
   }
 

@@ -29,8 +29,10 @@ export async function unprovenEntries(scope: Scope, wanted: WebhookConfiguration
   const cluster = await scope.sources.cluster();
   const live = (await cluster.getNow(wanted)) as WebhookConfiguration | undefined;
   const isClosed = ({ failurePolicy }: WebhookEntry): boolean => failurePolicy !== FailurePolicy.Ignore;
-  const isProven = ({ name, clientConfig }: WebhookEntry): boolean =>
-    !!live?.webhooks?.some((one) => one.name === name && isClosed(one) && contains(one.clientConfig, clientConfig));
+  const closedNow = ({ name }: WebhookEntry): WebhookEntry[] =>
+    (live?.webhooks ?? []).filter((one) => one.name === name && isClosed(one));
+  const isProven = (entry: WebhookEntry): boolean =>
+    closedNow(entry).some(({ clientConfig }) => contains(clientConfig, entry.clientConfig));
   const propagationSeconds =
     scope.evidence.declared("trust")[0]?.settings.propagationSeconds ?? DEFAULT_PROPAGATION_SECONDS;
 
@@ -38,16 +40,16 @@ export async function unprovenEntries(scope: Scope, wanted: WebhookConfiguration
   for (const entry of wanted.webhooks.filter((one) => isClosed(one) && !isProven(one))) {
     const service = entry.clientConfig.service!;
     let fault = await tryServer(cluster, entry, later(cluster.now(), PATIENCE));
-    if (fault?.cause === "certificate") {
-      // The server may have yet to load a certificate that the bundle does cover.
-      const secret = certificateIn(
-        await cluster.getNow(coreRef("Secret", `${service.name}-k8s-tls`, service.namespace)),
-        cluster.now(),
-      );
-      const isCovered =
-        secret[0] && chainOf(secret[0].certificates, certificatesIn(fromBase64(entry.clientConfig.caBundle ?? "")));
-      if (isCovered) fault = await tryServer(cluster, entry, seenBy(secret, { propagationSeconds }));
-    }
+    if (!fault) continue;
+    const secretRef = coreRef("Secret", `${service.name}-k8s-tls`, service.namespace);
+    const secret = certificateIn(await cluster.getNow(secretRef), cluster.now());
+    const covers = ({ clientConfig }: WebhookEntry): boolean =>
+      !!secret[0] && !!chainOf(secret[0].certificates, certificatesIn(fromBase64(clientConfig.caBundle ?? "")));
+    // The server may have yet to load a certificate that the bundle does cover.
+    if (fault.cause === "certificate" && covers(entry))
+      fault = await tryServer(cluster, entry, seenBy(secret, { propagationSeconds }));
+    // After `abandon`, it is the old bundle that would lock the cluster out, as soon as the server loads its Secret.
+    if (covers(entry) && closedNow(entry).some((old) => !covers(old))) continue;
     const cause =
       fault &&
       `Service ${qualifiedName({ metadata: service })} ${CAUSES[fault.cause]}${fault.reason ? `\nThe API server says: ${fault.reason}` : ""}`;
