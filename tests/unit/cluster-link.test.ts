@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { localProblems } from "../../cluster/link-ends";
-import { RecordedCluster } from "../../cluster/recorded";
 import { linkSettingsOf } from "../../core/args/link";
 import { LINK } from "../../core/linkerd/link";
 import { readGateway } from "../../core/linkerd/link-gateway";
@@ -10,6 +9,7 @@ import { linkTrustProblems } from "../../core/linkerd/link-trust";
 import { readCertificates } from "../../core/pki/x509";
 import { ClusterLink, collectObjects } from "../../index";
 import { linkerdMocks } from "../../testing";
+import { MemoryCluster } from "../support/memory/cluster";
 import * as pki from "../support/pki";
 
 const WEST = { clusterName: "west", remote: { context: "west" } };
@@ -129,7 +129,9 @@ describe("what a link needs of its own cluster", () => {
   ]) {
     it(`is judged as ${expected.source}`, async () => {
       const installed = version && { version };
-      const problems = await localProblems(new RecordedCluster(objects), installed, linkSettingsOf(WEST), "30191");
+      const cluster = new MemoryCluster(objects);
+      cluster.serves = async (api, kind) => objects.some((one) => one.apiVersion === api && one.kind === kind);
+      const problems = await localProblems(cluster, installed, linkSettingsOf(WEST), "30191");
       assert.match(said(problems), expected);
     });
   }

@@ -224,6 +224,7 @@ describe("Mesh", () => {
       ...["proxy-injector", "sp-validator", "policy-validator"].flatMap((name) => issued(`m-serving-${name}`)),
       ...[
         "ControlPlane m-control-plane",
+        "DeletionProtection m-is-protected-until-an-update-sets-deletionProtection-to-false",
         "Chart m-control-plane-crds",
         "Chart m-control-plane",
         "ConfigMapPatch m-control-plane-config",
