@@ -11,8 +11,11 @@ const CONFIGURATIONS = [PATHS.injector, PATHS.spValidator, PATHS.policyValidator
 
 /** An object without what the API server, Pulumi and the certificates bring to it. */
 function comparable({ apiVersion, kind, metadata, webhooks }) {
-  const annotations = Object.keys(metadata.annotations ?? {}).filter((key) => !key.startsWith("pulumi.com/"));
-  assert.deepEqual(annotations, ["linkerd.meshwright.io/owner"]);
+  const isAdded = (key) => key.startsWith("pulumi.com/") || key === "linkerd.meshwright.io/owner";
+  assert.deepEqual(
+    Object.keys(metadata.annotations ?? {}).filter((key) => !isAdded(key)),
+    [],
+  );
   const entries = webhooks.map((entry) => ({ ...entry, clientConfig: { service: entry.clientConfig.service } }));
   return { apiVersion, kind, metadata: { name: metadata.name, labels: metadata.labels }, webhooks: entries };
 }

@@ -62,9 +62,7 @@ describe("a deployer who may not list pods", () => {
     config.clusters[0].cluster.server = "https://127.0.0.1:1";
     fs.writeFileSync(kubeconfig, YAML.stringify(config));
     write(ADDED);
-    const { output } = await stack.preview();
-    console.log(output);
-    assert.match(output, /cannot decide[^]*ECONNREFUSED/);
+    assert.match((await stack.preview()).output, /cannot decide[^]*ECONNREFUSED/);
     assert.match(await mesh.refused(sandbox(), stack), /1 problem\s+- cluster: cannot be read.*ECONNREFUSED/);
   });
 });
