@@ -19,7 +19,7 @@ describe("a mesh with all three extensions", function () {
     stack = await repoStack(sandbox(), "prod", {
       ...withCharts(SMALL_CHARTS, { proxy: { uid: 2200 } }),
       highAvailability: false,
-      extensions: ext.ALL_THREE,
+      extensions: { ...ext.ALL_THREE, viz: { values: { serviceProfile: true } } },
     });
     await stack.up("--skip-preview");
   });
@@ -59,6 +59,12 @@ describe("a mesh with all three extensions", function () {
     const { certificates } = await asJson(sandbox(), "status");
     for (const [role, key] of Object.entries({ tap: "tap", "tap-injector": "tapInjector" }))
       assert.equal(certificates.find((one) => one.role === role).notAfter, expiries[`extensions.viz.${key}`]);
+  });
+
+  it("protects a chart's custom resource too", async () => {
+    const { resources } = (await stack.exportState()).deployment;
+    const { urn } = resources.find(({ type }) => type.endsWith(":ServiceProfile"));
+    assert.ok(resources.some(({ protect, dependencies }) => protect && dependencies.includes(urn)));
   });
 
   it("changes nothing in a second update", async () => assert.deepEqual(await mesh.plannedChanges(stack), []));

@@ -67,8 +67,10 @@ export function registerChart(
   opts: pulumi.ComponentResourceOptions,
   namespaced = true,
 ): k8s.helm.v4.Chart {
-  const first: pulumi.ResourceTransform = async ({ custom, props, opts }) => {
+  const children: { name: string; type: string }[] = [];
+  const first: pulumi.ResourceTransform = async ({ custom, name, type, props, opts }) => {
     if (!custom) return undefined;
+    children.push({ name, type });
     const { apiVersion, kind, metadata } = props as ObjectSpec;
     scope.objects.push({ apiVersion, kind, metadata });
     if (kind !== "Deployment") return undefined;
@@ -80,6 +82,10 @@ export function registerChart(
     args,
     gated(scope, { ...opts, transforms: [first, ...opts.transforms!] }, namespaced),
   );
-  scope.resources.push(chart.resources.apply((children) => [chart, ...(children ?? [])]));
+  // In `chart.resources`, an object of a custom kind is only its ID.
+  const urns = chart.resources.apply(() =>
+    pulumi.all(children.map((one) => pulumi.createUrn(one.name, one.type, chart))),
+  );
+  scope.resources.push(urns.apply((all) => [chart, ...all.map((urn) => new pulumi.DependencyResource(urn))]));
   return chart;
 }

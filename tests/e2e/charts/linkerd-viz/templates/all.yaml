@@ -69,3 +69,10 @@ kind: ClusterRoleBinding
 metadata: { name: {{ . }} }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: linkerd-tap-injector }
 {{- end }}
+{{- if .Values.serviceProfile }}
+---
+# The real chart has custom resources, for which Pulumi's SDK has no class.
+apiVersion: linkerd.io/v1alpha2
+kind: ServiceProfile
+metadata: { name: metrics-api, namespace: {{ .Release.Namespace }} }
+{{- end }}
