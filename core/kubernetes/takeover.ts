@@ -55,6 +55,9 @@ const DEFAULTED = new Set(
   internalTrafficPolicy concurrencyPolicy failedJobsHistoryLimit successfulJobsHistoryLimit suspend`.split(/\s+/),
 );
 
+/** The components add these annotations after a chart has rendered. */
+const OWN_PREFIX = "linkerd.meshwright.io/";
+
 /** The paths in the spec that this manager holds, that `source` has and that `wanted` lacks. */
 export function leftovers({ fieldsV1 }: ManagedFields, source: object, wanted: object): string[] {
   return missing(child(fieldsV1, "f:spec"), child(source, "spec"), child(wanted, "spec"), "spec");
@@ -68,7 +71,7 @@ function missing(held: unknown, live: unknown, wanted: unknown, path: string): s
     const at = key[0] === "f" ? `${path}.${name}` : `${path}[${Object.values(JSON.parse(name)).join("/")}]`;
     if (inWanted !== undefined) return missing(below, inLive, inWanted, at);
     const isEmpty = inLive === undefined || (isRecord(inLive) && Object.keys(inLive).length === 0);
-    return isEmpty || DEFAULTED.has(name) ? [] : [at];
+    return isEmpty || DEFAULTED.has(name) || name.startsWith(OWN_PREFIX) ? [] : [at];
   });
 }
 
