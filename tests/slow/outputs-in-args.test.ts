@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { HAS_SECRETS } from "../../components/targets/objects";
 import { linkSchema } from "../../core/args/link";
 import { GRAMMARS } from "../../core/args/schemas";
 import { PLACEHOLDER } from "../../core/args/stand-ins";
@@ -78,7 +79,7 @@ const withAt = (sample, paths, wrap) => {
   return rewritten(sample, (value, path) => (wanted.has(String(path)) ? { value: wrap(value) } : undefined));
 };
 
-/** Every resource's inputs, without what is drawn at random. */
+/** Every resource's inputs, without what is drawn at random, and without the sign of a secret. */
 async function resultOf(kind, args, isPreview = false) {
   const mocks = linkerdMocks();
   await pulumi.runtime.setMocks(mocks, "project", "stack", isPreview);
@@ -93,6 +94,7 @@ async function resultOf(kind, args, isPreview = false) {
   }
   const text = JSON.stringify(
     Object.fromEntries(mocks.resources.map(({ type, name, inputs }) => [`${type} ${name}`, inputs])),
+    (key, value) => (Object.hasOwn(HAS_SECRETS, key) ? undefined : value),
   ).replace(/vector\(\d+\)/g, "drawn");
   return JSON.parse(
     text.replace(/"(-----BEGIN[^"]*|LS0tLS1[^"]*|[0-9a-f]{16}|[-\dT:]{19}Z|[0-9a-f,]{64,})"/g, '"drawn"'),
