@@ -45,7 +45,13 @@ runCommand(async (command) => {
   const stopSandboxes = () => Promise.all(sandboxes.splice(0).map((sandbox) => sandbox.stop()));
   command.defer(stopSandboxes);
   const context = {
-    newSandbox: async () => sandboxes[sandboxes.push(await startSandbox()) - 1],
+    async newSandbox() {
+      const sandbox = await startSandbox();
+      sandboxes.push(sandbox);
+      // Some rows fail closed without the control plane.
+      sandbox.webhooks.addsServices = true;
+      return sandbox;
+    },
     scaled: (size) => Math.max(1, Math.round(size * scale)),
   };
 

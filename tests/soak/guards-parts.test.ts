@@ -63,15 +63,12 @@ describe("a hurried edit of a part", () => {
       /belongs to this stack already.*its AdmissionWebhooks.*aliases/,
     );
     const renamed = (args) => webhooks("new", args, { aliases: [{ name: "old" }] });
-    assert.match(
-      await refused(renamed({ highAvailability: true })),
-      /failurePolicy: Fail would refuse every pod.*set .* to Ignore/,
-    );
-
-    const advised = renamed({ highAvailability: true, proxyInjector: { failurePolicy: "Ignore" } });
-    assert.match(await refused(advised), /has failed already, run one under the old name first/);
+    assert.match(await refused(renamed({})), /has failed already, run one under the old name first/);
     await apply(webhooks("old"));
-    await apply(advised);
+
+    const closed = (failurePolicy) => renamed({ proxyInjector: { failurePolicy } });
+    assert.match(await refused(closed("Fail")), /would refuse every request.*set its failurePolicy to Ignore/);
+    await apply(closed("Ignore"));
     assert.deepEqual(await mesh.metadataOf(sandbox(), "uid"), uids);
     assert.ok((await sandbox().admit("default")).allowed);
   });
