@@ -65,6 +65,7 @@ describe("a hurried edit of a part", () => {
     const renamed = (args) => webhooks("new", args, { aliases: [{ name: "old" }] });
     assert.match(await refused(renamed({})), /has failed already, run one under the old name first/);
     await apply(webhooks("old"));
+    await apply(renamed({}));
 
     const closed = (failurePolicy) => renamed({ proxyInjector: { failurePolicy } });
     assert.match(await refused(closed("Fail")), /would refuse every request.*set its failurePolicy to Ignore/);
