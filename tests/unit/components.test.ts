@@ -233,7 +233,7 @@ describe("Mesh", () => {
       ...["sp", "policy"].map((name) => `ValidatingWebhookConfiguration m-webhooks-${name}-validator`),
     ];
     assert.deepEqual(resources.map((resource) => `${kindOf(resource)} ${resource.name}`).sort(), expected.sort());
-    assert.equal(resources.filter(({ type }) => type.startsWith("linkerd:index:")).length, 8);
+    assert.equal(resources.filter(({ type }) => type.startsWith("linkerd:index:")).length, 9);
   });
 
   it("registers the webhook configurations last, and every object under its provider", async () => {
