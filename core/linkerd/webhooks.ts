@@ -34,7 +34,7 @@ export interface WebhookSecret extends names.SecretLayout {
 }
 
 /** Where a webhook's certificate may be, in the order that `linkerd check` looks. */
-export function possibleSecrets(webhook: Server): [current: WebhookSecret, legacy: WebhookSecret] {
+export function possibleSecrets(webhook: Pick<Server, "service">): [current: WebhookSecret, legacy: WebhookSecret] {
   return [
     { name: `${webhook.service}-k8s-tls`, ...names.TLS_LAYOUT },
     { name: `${webhook.service}-tls`, ...names.LEGACY_LAYOUT },

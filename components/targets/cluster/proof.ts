@@ -3,9 +3,14 @@ import { tryServer } from "../../../cluster/trial";
 import { DEFAULT_PROPAGATION_SECONDS } from "../../../core/args/defaults";
 import { contains, coreRef, describeObject, fromBase64, qualifiedName } from "../../../core/kubernetes/manifest";
 import type { CallFault } from "../../../core/linkerd/admission";
-import { FailurePolicy, type WebhookConfiguration, type WebhookEntry } from "../../../core/linkerd/webhooks";
+import {
+  FailurePolicy,
+  possibleSecrets,
+  type WebhookConfiguration,
+  type WebhookEntry,
+} from "../../../core/linkerd/webhooks";
 import { chainOf } from "../../../core/pki/x509";
-import { type Problem, when } from "../../../core/problems";
+import type { Problem } from "../../../core/problems";
 import { seenBy } from "../../../core/rotation/blockers";
 import { certificateIn, certificatesIn } from "../../../core/rotation/live";
 import { later, SECOND } from "../../../core/time";
@@ -41,7 +46,7 @@ export async function unprovenEntries(scope: Scope, wanted: WebhookConfiguration
     const service = entry.clientConfig.service!;
     let fault = await tryServer(cluster, entry, later(cluster.now(), PATIENCE));
     if (!fault) continue;
-    const secretRef = coreRef("Secret", `${service.name}-k8s-tls`, service.namespace);
+    const secretRef = coreRef("Secret", possibleSecrets({ service: service.name })[0].name, service.namespace);
     const secret = certificateIn(await cluster.getNow(secretRef), cluster.now());
     const covers = ({ clientConfig }: WebhookEntry): boolean =>
       !!secret[0] && !!chainOf(secret[0].certificates, certificatesIn(fromBase64(clientConfig.caBundle ?? "")));
@@ -50,10 +55,11 @@ export async function unprovenEntries(scope: Scope, wanted: WebhookConfiguration
       fault = await tryServer(cluster, entry, seenBy(secret, { propagationSeconds }));
     // After `abandon`, it is the old bundle that would lock the cluster out, as soon as the server loads its Secret.
     if (covers(entry) && closedNow(entry).some((old) => !covers(old))) continue;
-    const cause =
-      fault &&
-      `Service ${qualifiedName({ metadata: service })} ${CAUSES[fault.cause]}${fault.reason ? `\nThe API server says: ${fault.reason}` : ""}`;
-    problems.push(...when(fault, describeObject(wanted), `would refuse every request, so it stays as it is. ${cause}`));
+    if (!fault) continue;
+    const cause = `Service ${qualifiedName({ metadata: service })} ${CAUSES[fault.cause]}`;
+    const reason = fault.reason ? `\nThe API server says: ${fault.reason}` : "";
+    const message = `would refuse every request, so it stays as it is. ${cause}${reason}`;
+    problems.push({ path: describeObject(wanted), message });
   }
   return problems;
 }
