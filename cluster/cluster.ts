@@ -6,8 +6,9 @@ export class ClusterError extends Error {}
 export interface Request {
   readonly accept?: string;
   readonly method?: "PATCH" | "POST" | "DELETE";
-  /** For PATCH, a merge patch. */
+  /** For PATCH, a merge patch, or the object of a server-side apply if `isApply`. */
   readonly body?: object;
+  readonly isApply?: boolean;
   /** The statuses that are an answer to this request, and no fault. */
   readonly expected?: number | readonly number[];
 }
@@ -22,7 +23,13 @@ export interface Answer<T> {
   readonly date?: string;
 }
 
-/** The API server's own limit. */
+export interface Query {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  /** Asks for the metadata alone. */
+  readonly isBrief?: boolean;
+}
+
 /** A cluster as it stands before the update. */
 export interface ClusterReader {
   /** Stands for the API server's address, which may be a secret. */
@@ -36,8 +43,8 @@ export interface ClusterReader {
   getNow(object: ObjectRef): Promise<Manifest | undefined>;
   /** Kubernetes' own, such as `v1.34.3`. */
   version(): Promise<string | undefined>;
-  /** One page's worth. None if the kind does not exist. */
-  list(apiVersion: string, kind: string, namespace: string): Promise<Manifest[]>;
+  /** None if the kind does not exist. */
+  list(apiVersion: string, kind: string, query?: Query): Promise<Manifest[]>;
   /** The metadata of each object that would go with a namespace. */
   contents(namespace: string): Promise<Manifest[]>;
   /** Every pod that has not ended. */
@@ -54,6 +61,8 @@ export interface Cluster extends ClusterReader {
   /** One request by its path, for a caller that needs the status and the server's reason. */
   send<T>(path: string, details?: Request): Promise<Answer<T>>;
   create(object: Manifest): Promise<void>;
+  /** A server-side apply that takes its fields from any other manager. */
+  apply(object: Manifest, manager: string): Promise<Manifest>;
   /** Does nothing if the object is not there. */
   remove(object: ObjectRef): Promise<void>;
 }

@@ -71,7 +71,7 @@ async function read(cluster: LiveCluster, connection: Connection, settings: Link
   const installed = await readInstalled(cluster, namespace);
   if (!installed) return { problems: noLinkerd("the remote cluster", "remote.namespace", namespace) };
 
-  const secrets = await cluster.list("v1", "Secret", multiclusterNamespace);
+  const secrets = await cluster.list("v1", "Secret", { namespace: multiclusterNamespace });
   const token = secrets
     .filter(({ type }) => type === "kubernetes.io/service-account-token")
     .filter(({ metadata }) => metadata.annotations?.["kubernetes.io/service-account.name"] === serviceAccountName)

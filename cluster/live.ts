@@ -1,6 +1,6 @@
 import { describeObject, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import { sha256 } from "../core/pki/x509";
-import { type Cluster, ClusterError, type Request } from "./cluster";
+import { type Cluster, ClusterError, type Query, type Request } from "./cluster";
 import { directRoute } from "./direct";
 import { type Connection, profileOf } from "./kubeconfig";
 import { kubectlRoute } from "./kubectl";
@@ -11,13 +11,6 @@ const MOST_CONFLICTS = 5;
 const TOO_MANY_REQUESTS = 429;
 const metadataOnly = (suffix = ""): string =>
   `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`;
-
-export interface PodQuery {
-  readonly namespace?: string;
-  readonly labelSelector?: string;
-  /** Asks for the metadata alone. */
-  readonly isBrief?: boolean;
-}
 
 interface ApiResource {
   name: string;
@@ -80,9 +73,10 @@ export class LiveCluster implements Cluster {
     return (await this.cached<{ gitVersion: string }>("/version"))?.gitVersion;
   }
 
-  async list(apiVersion: string, kind: string, namespace: string): Promise<Manifest[]> {
-    const path = await this.pathOf({ apiVersion, kind, metadata: { name: "", namespace } });
-    return (path && (await this.fetch<{ items: Manifest[] }>(`${path.slice(0, -1)}?limit=${PAGE_SIZE}`))?.items) || [];
+  async list(apiVersion: string, kind: string, query?: Query): Promise<Manifest[]> {
+    const found: Manifest[] = [];
+    for await (const object of this.each(apiVersion, kind, query)) found.push(object);
+    return found;
   }
 
   async contents(namespace: string): Promise<Manifest[]> {
@@ -112,7 +106,7 @@ export class LiveCluster implements Cluster {
   }
 
   /** One page is in memory at a time. */
-  async *pods({ namespace, labelSelector = "", isBrief }: PodQuery = {}): AsyncGenerator<Manifest> {
+  async *pods({ namespace, labelSelector = "", isBrief }: Query = {}): AsyncGenerator<Manifest> {
     const path = `/api/v1${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/pods`;
     const fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
     const query = new URLSearchParams({ limit: String(PAGE_SIZE), fieldSelector, labelSelector });
@@ -168,6 +162,13 @@ export class LiveCluster implements Cluster {
       throw new ClusterError(`${describeObject(object)} exists already, or its kind or namespace does not`);
   }
 
+  async apply(object: Manifest, manager: string): Promise<Manifest> {
+    const path = `${await this.pathOf(object)}?fieldManager=${manager}&force=true`;
+    const { body, message } = await this.send<Manifest>(path, { method: "PATCH", body: object, isApply: true });
+    if (!body) throw new ClusterError(`${describeObject(object)} cannot be applied: ${message}`);
+    return body;
+  }
+
   async remove(ref: ObjectRef): Promise<void> {
     const path = await this.pathOf(ref);
     if (path) await this.fetch(path, { method: "DELETE" });
@@ -200,11 +201,15 @@ export class LiveCluster implements Cluster {
   }
 
   /** Every object of a kind, a page at a time. None if the kind does not exist. */
-  async *each(apiVersion: string, kind: string, { namespace, isBrief }: PodQuery = {}): AsyncGenerator<Manifest> {
+  async *each(
+    apiVersion: string,
+    kind: string,
+    { namespace, labelSelector = "", isBrief }: Query = {},
+  ): AsyncGenerator<Manifest> {
     const resource = await this.resourceOf(apiVersion, kind);
     if (!resource) return;
     const path = `${groupPath(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/${resource.name}`;
-    const query = new URLSearchParams({ limit: String(PAGE_SIZE) });
+    const query = new URLSearchParams({ limit: String(PAGE_SIZE), labelSelector });
     do {
       const page = await this.fetch<{ items?: Manifest[]; metadata: { continue?: string } }>(`${path}?${query}`, {
         accept: isBrief ? metadataOnly("List") : undefined,

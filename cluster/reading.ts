@@ -2,8 +2,8 @@
 import { coreRef, type Manifest, type ObjectRef } from "../core/kubernetes/manifest";
 import type { Server } from "../core/linkerd/catalogue";
 import { possibleSecrets } from "../core/linkerd/webhooks";
-import { ClusterError } from "./cluster";
-import type { LiveCluster, PodQuery } from "./live";
+import { ClusterError, type Query } from "./cluster";
+import type { LiveCluster } from "./live";
 
 export type Readable = Pick<LiveCluster, "now" | "get" | "getNow" | "each" | "pods" | "send">;
 
@@ -33,7 +33,7 @@ export class Reading {
     return (await this.attempt(this.cluster.get(ref).then((object) => !object))) ?? false;
   }
 
-  list(apiVersion: string, kind: string, query?: PodQuery): Promise<Manifest[] | undefined> {
+  list(apiVersion: string, kind: string, query?: Query): Promise<Manifest[] | undefined> {
     return this.attempt(collect(this.cluster.each(apiVersion, kind, query)));
   }
 

@@ -72,10 +72,11 @@ function messageIn(content: string): string | undefined {
 async function send(
   route: Route,
   url: URL,
-  { accept = "application/json", method, body }: Request,
+  { accept = "application/json", method, body, isApply }: Request,
 ): Promise<{ status?: number; headers: http.IncomingHttpHeaders; content: string }> {
   const options = await route.options();
-  const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+  const patch = isApply ? "application/apply-patch+yaml" : "application/merge-patch+json";
+  const type = method === "PATCH" ? patch : "application/json";
   const settings = {
     ...options,
     method,

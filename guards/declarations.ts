@@ -58,6 +58,8 @@ export interface Declarations {
   charts: {
     readonly settings: Settings;
     readonly release: ChartRelease;
+    /** Changes whenever the chart of the CRDs may have. Undefined if only a rendering can tell. */
+    readonly crdsFingerprint?: string;
     renderCrds(gatewayApi: boolean): Promise<Manifest[]>;
     renderControlPlane(): Promise<Manifest[]>;
   };

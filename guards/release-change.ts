@@ -4,7 +4,7 @@ import { bundleVersion, crdRef, GATEWAY_CRDS } from "../core/linkerd/crds";
 import { judgeChange, risesToNextMilestone } from "../core/linkerd/upgrade";
 import { parseVersion } from "../core/linkerd/version";
 import { configuredValue } from "../core/rotation/live";
-import { planCrds } from "./crd-change";
+import { planCrds } from "./crd-plan";
 import { type Guard, Unseen } from "./guard";
 
 export const releaseChange: Guard<"charts"> = {
@@ -23,7 +23,7 @@ export const releaseChange: Guard<"charts"> = {
     const running = tag === undefined ? undefined : (parseVersion(tag) ?? parseVersion(await last()));
     const change = { ...charts.release, tag, running, allowed: controlPlane.allowJump };
 
-    const { gatewayApi } = await planCrds(charts, evidence);
+    const { gatewayApi } = (await planCrds(charts, evidence)).record;
     const routes = gatewayApi ? undefined : await cluster.get(crdRef(GATEWAY_CRDS[0]!));
     const platform = { Kubernetes: await cluster.version(), "the Gateway API": bundleVersion(routes) };
     const proxies = risesToNextMilestone(change) ? (await readDataPlane(cluster, namespace)).proxies : [];

@@ -1,6 +1,7 @@
 /** Finding Linkerd's charts, and the arguments that Helm renders them with. */
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ArgPath } from "../../core/args/paths";
@@ -54,6 +55,22 @@ export function chartInputs(
 ): k8s.helm.v4.ChartArgs {
   if (!marks.isSecret(...args)) return { chart, version, repositoryOpts };
   return { chart: pulumi.secret(chart), version, repositoryOpts: repositoryOpts && pulumi.secret(repositoryOpts) };
+}
+
+/** A local chart's files, or a remote one's address without its password. A range of versions has none. */
+export function fingerprintOf({ chart, version, repositoryOpts }: ChartSource): string | undefined {
+  if (!isAbsolute(chart)) {
+    const address = `${repositoryOpts?.repo ?? ""} ${chart}`.replace(/\/\/[^/]*@/, "//");
+    return /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(version ?? "") ? `${address} ${version}` : undefined;
+  }
+  const hash = createHash("sha256");
+  for (const name of statSync(chart).isFile()
+    ? [""]
+    : readdirSync(chart, { recursive: true, encoding: "utf8" }).sort()) {
+    const file = join(chart, name);
+    if (statSync(file, { throwIfNoEntry: false })?.isFile()) hash.update(`${name}\0`).update(readFileSync(file));
+  }
+  return hash.digest("hex");
 }
 
 /** What keeps the heartbeat's schedule the same from one update to the next. */

@@ -9,7 +9,7 @@ import { RENDER_CHART } from "../../core/sdk-internals";
 import type { Declarations } from "../../guards/declarations";
 import { Unseen } from "../../guards/guard";
 import { onRealEngine } from "../run/engine";
-import { releaseOf, stackSeed } from "./locate";
+import { fingerprintOf, releaseOf, stackSeed } from "./locate";
 
 /** With no cluster to ask, Helm assumes 1.20, which the charts refuse. Their templates do not depend on the version. */
 const KUBERNETES_VERSION = "1.34.0";
@@ -59,6 +59,7 @@ export function describeCharts(
   return {
     settings,
     release: releaseOf(controlPlane, settings.version, settings.controlPlane.values),
+    crdsFingerprint: fingerprintOf(crds),
     renderCrds: (gatewayApi) => once(CRDS_CHART, crds, crdValues(gatewayApi)),
     renderControlPlane: () => once(CONTROL_PLANE_CHART, controlPlane, chartValues(settings, PLACEHOLDERS, stackSeed())),
   };

@@ -36,11 +36,11 @@ describe("a consumer's program with a Mesh", () => {
     assert.ok(certificate.checkPrivateKey(createPrivateKey(decode(data["tls.key"]))));
   });
 
-  it("installs both charts through the given provider", () => {
+  it("installs the chart through the given provider", () => {
     const charts = mocks.resources.filter(({ type }) => type === "kubernetes:helm.sh/v4:Chart");
     assert.deepEqual(
       charts.map(({ inputs }) => inputs.name),
-      ["linkerd-crds", "linkerd-control-plane"],
+      ["linkerd-control-plane"],
     );
     for (const { provider } of charts) assert.match(provider ?? "", /::cluster::/);
   });

@@ -24,7 +24,7 @@ describe("a mesh under traffic, with cert-manager on a CA issuer (needs LIVE_KUB
 
   /** Afterwards, a proxy with a certificate from the new issuer calls one from the old. */
   const reissuing = (work) =>
-    assertUndisturbed(0, async () => {
+    assertUndisturbed(async () => {
       const before = await issuer();
       await work();
       assert.notEqual((await issuer()).serialNumber, before.serialNumber);
@@ -42,7 +42,7 @@ describe("a mesh under traffic, with cert-manager on a CA issuer (needs LIVE_KUB
   it("fails no request through an unattended renewal", () => reissuing(controller.renewUnattended));
 
   it("fails no request through a rotation of both root sets", () =>
-    assertUndisturbed(3, async () => {
+    assertUndisturbed(async () => {
       await update(signedBy("first", { first, second }));
       await updateAsAdvised(signedBy("second", { first, second }));
       await updateAsAdvised(signedBy("second", { second }));

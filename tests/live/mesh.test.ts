@@ -28,7 +28,7 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     assert.rejects(openLiveCluster(LIVE_KUBECONFIG), /names a cluster that has Linkerd/));
 
   it("fails no request through a renewal", () =>
-    assertUndisturbed(0, async () => {
+    assertUndisturbed(async () => {
       await moveEnd(stack, "LocallySignedCert", 1);
       assert.match((await stack.up("--skip-preview")).output, /4 replaced/);
       await propagation();
@@ -41,7 +41,7 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     }));
 
   it("fails no request through a whole rotation of both root sets", () =>
-    assertUndisturbed(3, async () => {
+    assertUndisturbed(async () => {
       const before = await stack.outputs();
       await update(inBoth(ADDED));
       await updateAsAdvised(inBoth(SIGNING));
@@ -54,7 +54,7 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     }));
 
   it("fails no request while one edit and meshwright rotate replace both root sets again", () =>
-    assertUndisturbed(3, async () => {
+    assertUndisturbed(async () => {
       const before = await stack.outputs();
       const roots = { authorities: { next: { retire: true }, last: {} }, signer: "last" };
       stack.configure({ ...inBoth(roots), rotation: { automatic: true } });

@@ -11,8 +11,6 @@ const { LIVE_KUBECONFIG, LIVE_VALUES } = process.env;
 /** A kubelet refreshes a pod's mounts every 60 to 90 seconds. */
 const PROPAGATION_SECONDS = 100;
 const REPLICAS = 2;
-/** Linkerd's webhook servers stop at once on SIGTERM, while the API server may still send them a call. */
-const DROPPED = /failed to call webhook: .*(EOF|connection reset by peer|connection refused)$/m;
 const MOST_ADMISSIONS = 2000;
 export const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);
 
@@ -47,11 +45,8 @@ export function useLiveMesh(suite) {
     }
   });
 
-  /**
-   * Runs `work` while the client calls the server and objects pass the webhooks. No request may fail, and an
-   * admission only as a control-plane pod ends, in one of its `rollouts`.
-   */
-  async function assertUndisturbed(rollouts, work) {
+  /** Runs `work` while the client calls the server and objects pass the webhooks. Neither may fail. */
+  async function assertUndisturbed(work) {
     const refusals = [];
     let [admissions, running] = [0, true];
     const admitting = (async () => {
@@ -61,12 +56,10 @@ export function useLiveMesh(suite) {
     })();
     await work().finally(() => ((running = false), admitting));
     const { total, failures } = await traffic.take();
-    const dropped = refusals.filter((message) => DROPPED.test(message));
     console.log(
       `      ${failures.length} of ${total} requests and ${refusals.length} of ${admissions} admissions failed`,
     );
-    assert.deepEqual({ failures, refusals }, { failures: [], refusals: dropped });
-    assert.ok(dropped.length <= rollouts * REPLICAS, dropped.join("\n"));
+    assert.deepEqual({ failures, refusals }, { failures: [], refusals: [] });
   }
 
   async function update(config) {

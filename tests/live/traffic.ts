@@ -109,8 +109,8 @@ export class Traffic {
     return answer;
   }
 
-  /** Sends one object through each of the three webhooks, in a dry run. */
-  async admit() {
+  /** Sends objects through each of the three webhooks, in a dry run. */
+  async admit(times = 1) {
     const metadata = { name: `probe.${NAMESPACE}.svc.cluster.local` };
     const items = [
       {
@@ -127,10 +127,8 @@ export class Traffic {
         spec: { identities: ["*"] },
       },
     ];
-    const list = { apiVersion: "v1", kind: "List", items };
-    assert.match(
-      await this.cluster.kubectl(`-n ${NAMESPACE} create --dry-run=server -o json -f -`, list),
-      /linkerd-proxy/,
-    );
+    const list = { apiVersion: "v1", kind: "List", items: Array(times).fill(items).flat() };
+    const admitted = await this.cluster.kubectl(`-n ${NAMESPACE} create --dry-run=server -o json -f -`, list);
+    assert.equal(admitted.match(/"name": "linkerd-proxy"/g)?.length, times);
   }
 }

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { repoStack, useSandbox } from "../e2e/support";
+import { killUpdate } from "../e2e/support/kill";
 import * as mesh from "../e2e/support/mesh";
 import { ADDED, FINISHED, SIGNING } from "../e2e/support/rotation";
 
@@ -12,24 +11,9 @@ describe("an engine that is killed", function () {
   let stack;
   let kills = 0;
 
-  /** Kills the engine and all that it started at the first line of progress that matches. */
   async function killAt(line) {
-    const args = ["up", "--yes", "--skip-preview", "--non-interactive", "--color=never"];
-    const child = sandbox().spawn("pulumi", args, { cwd: stack.dir, stdio: ["ignore", "pipe", "ignore"] });
-    const exit = once(child, "exit");
-    const printed = [];
-    for await (const text of createInterface(child.stdout)) {
-      printed.push(text);
-      if (!line.test(text)) continue;
-      process.kill(-child.pid, "SIGKILL");
-      break;
-    }
-    assert.equal((await exit)[1], "SIGKILL", `The update ended before ${line}:\n${printed.join("\n")}`);
+    await killUpdate(sandbox(), stack, line);
     kills++;
-    await sleep(500);
-    // The recovery of docs/rotation.md.
-    await stack.succeed("cancel", "--yes");
-    await stack.succeed("refresh", "--yes", "--skip-preview", "--clear-pending-creates");
     stack.configure({ adopt: true });
     await assertRootsInUseAreKept();
   }

@@ -337,13 +337,7 @@ export async function guardCases() {
       },
       refuses: [
         [{ live: [crd("serviceprofiles.linkerd.io", "v1")] }, /may have objects stored as v1/],
-        [
-          {
-            declared: settings({ controlPlane: { retainCrds: false } }),
-            saved: [saved("mesh-crds:old", crd("olds.linkerd.io", "v1"))],
-          },
-          /deleted with all its objects/,
-        ],
+        [{ declared: { renderCrds: async () => [core("Secret", "key", "linkerd", { spec: {} })] } }, /also has Secret/],
         [{ declared: settings({ controlPlane: { gatewayApi: false } }) }, /without the Gateway API's CRDs/],
       ],
       undecided: [NO_CLUSTER, NO_STATE, { ...WAITING, declared: settings({ controlPlane: { gatewayApi: false } }) }],

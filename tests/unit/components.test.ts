@@ -173,8 +173,7 @@ describe("ControlPlane", () => {
       values: { controllerLogLevel: "debug" },
     };
     const { inputs } = await run(() => new linkerd.ControlPlane("cp", args));
-    const [crds, { chart, version, namespace, values }] = inputs("Chart");
-    assert.deepEqual([crds.chart, crds.values.installGatewayAPI], ["linkerd-crds", true]);
+    const [{ chart, version, namespace, values }] = inputs("Chart");
     assert.deepEqual([chart, version, namespace], ["linkerd-control-plane", "2026.6.3", "linkerd"]);
     assert.deepEqual(
       [values.controllerReplicas, values.controllerLogLevel, values.identity.externalCA],
@@ -187,7 +186,7 @@ describe("ControlPlane", () => {
     const { certPem } = await pki.root();
     const args = { trustAnchorsPem: certPem, webhookCaBundlePem: certPem, charts: "tests/e2e/charts" };
     const { inputs } = await run(() => new linkerd.ControlPlane("cp", args));
-    assert.equal(inputs("Chart")[0].chart, `${process.cwd()}/tests/e2e/charts/linkerd-crds`);
+    assert.equal(inputs("Chart")[0].chart, `${process.cwd()}/tests/e2e/charts/linkerd-control-plane`);
   });
 });
 
@@ -225,7 +224,7 @@ describe("Mesh", () => {
       ...[
         "ControlPlane m-control-plane",
         "DeletionProtection m-is-protected-until-an-update-sets-deletionProtection-to-false",
-        "Chart m-control-plane-crds",
+        "RandomId m-control-plane-crds-applied",
         "Chart m-control-plane",
         "ConfigMapPatch m-control-plane-config",
       ],

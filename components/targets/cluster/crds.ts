@@ -1,43 +1,80 @@
+/** Linkerd's CRDs. Their schemas would be three quarters of the state, so one record stands for them, and its hook applies them. */
 import * as pulumi from "@pulumi/pulumi";
-import { FORCE, RETAINED } from "../../../core/kubernetes/ownership";
-import { crdValues } from "../../../core/linkerd/chart-objects";
-import { CRDS_CHART } from "../../../core/linkerd/chart-source";
+import { applyCrds, releaseCrds } from "../../../cluster/crds";
+import { isSameObject } from "../../../core/kubernetes/manifest";
+import { SOURCE_ARGS } from "../../../core/linkerd/chart-source";
+import * as records from "../../../core/linkerd/crd-record";
 import { crdRef, GATEWAY_CRDS, SERVICE_PROFILES } from "../../../core/linkerd/crds";
-import { GATEWAY_API } from "../../../core/overlay/kinds";
-import { planCrds } from "../../../guards/crd-change";
+import { count, when } from "../../../core/problems";
+import { objectOf } from "../../../core/state";
+import { type CrdPlan, planCrds } from "../../../guards/crd-plan";
 import { ifSeen } from "../../../guards/guard";
-import { chartInputs } from "../../charts/locate";
+import { onRealEngine } from "../../run/engine";
+import { LEFT_OUT, peek } from "../../scope/inputs";
+import { keepRecord } from "../../scope/record";
 import type { Scope } from "../../scope/scope";
-import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
-import { importing } from "./adoption";
-import { registerChart } from "./register";
+import { releaseFormerCrds } from "./former-crds";
+import { register } from "./register";
 
-/** Linkerd's CRDs. They outlive the stack by default, so the next install imports them. */
-export function installCrds(scope: Scope, charts: Charts, { name, parent, hooks }: Placement): pulumi.Resource {
-  const { namespace, adopt } = charts.settings;
+const { CRD_OWNER } = records;
+
+/** `at` is the control plane's place. The result is what an object of one of their kinds waits for. */
+export function installCrds(scope: Scope, charts: Charts, { name, parent }: Placement): Promise<pulumi.Resource[]> {
+  const { gate, marks } = scope;
   const { gatewayApi, retainCrds } = charts.settings.controlPlane;
   for (const crd of [SERVICE_PROFILES, ...(gatewayApi ? [GATEWAY_CRDS[0]!] : [])])
-    scope.gate.declare("object", { object: crdRef(crd), adopt });
+    gate.declare("object", { object: crdRef(crd), adopt: charts.settings.adopt });
 
-  const keeping: pulumi.ResourceTransform = ({ custom, props, opts }) => {
-    if (!custom) return undefined;
-    const object = props as ObjectSpec;
-    // Other controllers share the Gateway API.
-    const retainOnDelete = retainCrds || scope.component.retains || object.metadata.name.endsWith(GATEWAY_API);
-    return {
-      props: scope.marks.applyTo(annotated(object, { ...FORCE, ...(scope.component.retains && RETAINED) })),
-      opts: pulumi.mergeOptions(opts, { retainOnDelete, hooks: { beforeCreate: hooks?.beforeCreate } }),
-    };
-  };
-  const values = scope.gate.passed
-    .then(() => ifSeen(planCrds(charts, scope.evidence)))
-    .then((plan) => crdValues(plan?.gatewayApi ?? gatewayApi ?? true));
-  return registerChart(
-    scope,
-    name,
-    { ...chartInputs(scope, charts.crds), name: CRDS_CHART, resourcePrefix: name, namespace, values },
-    { parent, transforms: [keeping, importing(scope)] },
-    false,
-  );
+  const isRetained = retainCrds || scope.component.retains;
+  const dependsOn = isRetained ? [] : scope.target.own({ ...CRD_OWNER }, { name: `${name}-crds-owner`, parent });
+  const planned = gate.passed.then(() => ifSeen(planCrds(charts, scope.evidence)));
+  const hadOwner = scope.history.then(({ own }) => own.flatMap(objectOf).some((one) => isSameObject(one, CRD_OWNER)));
+
+  let isApplied = false;
+  const beforeCreate = gate.hook(async () => {
+    const [plan, cluster] = await Promise.all([planned, scope.sources.cluster()]);
+    if (!plan) return [];
+    const owned = plan.record.crds.filter((crd) => records.needsOwner(crd, isRetained)).map((crd) => crd.name);
+    if (await hadOwner) await releaseCrds(cluster, owned);
+    isApplied = true;
+    return applyCrds(cluster, plan.due, isRetained);
+  });
+  const keepers = planned.then(async (plan) => {
+    const record = plan?.record ?? records.lastCrdRecord(await scope.history);
+    if (marks.isUnknown(...SOURCE_ARGS, "linkerdVersion", "namespace")) return pulumi.unknown as never;
+    return record ? records.keepersOf(record) : {};
+  });
+  const recordName = name + records.RECORD_SUFFIX;
+  const record = keepRecord(recordName, keepers, { parent, dependsOn, hooks: { beforeCreate } });
+
+  const settled = Promise.all([planned, peek(record.urn)]).then(async ([plan]) => {
+    // The owner must not go while a CRD still names it.
+    const isLeftOut = onRealEngine() && !scope.evidence.isPreview && !isApplied && !!plan?.due.length;
+    await gate.refuse(when(isLeftOut && isRetained && (await hadOwner), recordName, LEFT_OUT));
+    const released = await releaseFormerCrds(scope, { name: `${name}-crds`, parent });
+    return [record, ...(plan ? await announce(scope, plan, { name, parent }, released) : [])];
+  });
+  scope.resources.push(settled.then(() => [record]));
+  return settled;
+}
+
+/**
+ * Names the CRDs that change. A preview also gets the outline of each new one as a resource, since older providers
+ * cannot plan a chart's or a file's objects of a kind that neither the cluster nor a resource defines.
+ */
+async function announce(scope: Scope, { due }: CrdPlan, at: Placement, isMoving: boolean): Promise<pulumi.Resource[]> {
+  const { isPreview } = scope.evidence;
+  if (due.length === 0) return [];
+  const names = due.map(({ metadata }) => metadata.name).sort();
+  const kept = isMoving ? " They stay in the cluster, and leave the state." : "";
+  const verb = isPreview ? "The update applies" : "Applied";
+  void pulumi.log.info(`${verb} ${count(due.length, "CRD")}: ${names.join(", ")}.${kept}`, at.parent);
+  if (!isPreview) return [];
+  const cluster = await scope.sources.cluster();
+  const outlines = due.map(async (crd) => {
+    if (await cluster.get(crd)) return [];
+    return register(scope, crd.kind, records.outlineOf(crd), { ...at, name: `${at.name}-crds:${crd.metadata.name}` });
+  });
+  return (await Promise.all(outlines)).flat();
 }

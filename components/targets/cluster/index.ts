@@ -87,7 +87,7 @@ export class ClusterTarget implements Target {
   installCharts(charts: Charts, given: Placement): void {
     const at = this.guarded(given);
     this.scope.gate.declare("patch", {});
-    const crds = installCrds(this.scope, charts, { ...at, name: `${at.name}-crds` });
+    const crds = installCrds(this.scope, charts, at);
     const { dependsOn } = pulumi.mergeOptions({ dependsOn: crds }, at);
     installControlPlane(this.scope, charts, { ...at, dependsOn });
   }

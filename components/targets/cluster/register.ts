@@ -65,7 +65,6 @@ export function registerChart(
   name: string,
   args: k8s.helm.v4.ChartArgs,
   opts: pulumi.ComponentResourceOptions,
-  namespaced = true,
 ): k8s.helm.v4.Chart {
   const children: { name: string; type: string }[] = [];
   const first: pulumi.ResourceTransform = async ({ custom, name, type, props, opts }) => {
@@ -80,7 +79,7 @@ export function registerChart(
   const chart = new k8s.helm.v4.Chart(
     name,
     args,
-    gated(scope, { ...opts, transforms: [first, ...opts.transforms!] }, namespaced),
+    gated(scope, { ...opts, transforms: [first, ...opts.transforms!] }, true),
   );
   // In `chart.resources`, an object of a custom kind is only its ID.
   const urns = chart.resources.apply(() =>

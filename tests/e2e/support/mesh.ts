@@ -61,7 +61,7 @@ export async function refused(sandbox, stack, ...command) {
 export async function plannedChanges(stack, ...args) {
   const { steps } = JSON.parse((await stack.preview("--json", ...args)).stdout);
   return steps
-    .filter(({ op }) => !["same", "refresh", "read"].includes(op))
+    .filter(({ op }) => !["same", "refresh", "read", "discard"].includes(op))
     .map(({ op, urn }) => `${op} ${urn.split("::")[2].split(":").at(-1)} ${urn.split("::")[3]}`)
     .sort();
 }

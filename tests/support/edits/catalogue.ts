@@ -24,7 +24,7 @@ export function programOf({ name, options = {}, overlay = undefined, group = fal
     ${overlay ? `new linkerd.Overlay("apps", ${json(overlay)}, { dependsOn: mesh });` : ""}`);
 }
 
-function withValue(object, [key, ...rest], value) {
+export function withValue(object, [key, ...rest], value) {
   return { ...object, [key]: rest.length > 0 ? withValue(object?.[key], rest, value) : value };
 }
 

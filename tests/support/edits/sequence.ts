@@ -1,21 +1,26 @@
 /** Seeded sequences of edits and flags on a running mesh, each step judged by what the mesh's users would notice. */
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import * as YAML from "yaml";
 import { parseVersion } from "../../../core/linkerd/version";
+import { eventually } from "../../../sandbox";
 import { startCertManager } from "../../e2e/support/issuers";
 import { addMeshedPod, CONFIG, deployRunning, UP } from "../../e2e/support/running";
 import { FIRST_PLAN, programOf } from "./catalogue";
+import { MISHAPS } from "./mishaps";
 
 const FLAGS = fc.record({
   preview: fc.constantFrom(true, false, false, false),
   refresh: fc.constantFrom(true, false, false, false, false, false),
-  aim: fc.constantFrom("--replace", "--target", "--target --target-dependents", "", "", "", "", ""),
+  aim: fc.constantFrom("--replace", "--target", "--target --target-dependents", "--exclude", ...Array(6).fill("")),
+  continues: fc.constantFrom(true, false, false, false),
+  mishap: fc.constantFrom(...Object.keys(MISHAPS), ...Array(15).fill("")),
   resource: fc.nat(),
   second: fc.constantFrom(true, false, false),
 });
 
-/** Edits come from shuffled decks, so that a long run has each of them. A step that replaces something has none. */
+/** Edits come from shuffled decks, so that a long run has each of them. A step that replaces or deletes has none. */
 export function drawSteps(edits, seed, length) {
   const options = { seed, numRuns: length, unbiased: true };
   const deck = fc
@@ -23,31 +28,68 @@ export function drawSteps(edits, seed, length) {
     .flat();
   return fc.sample(FLAGS, options).map(({ second, ...flags }) => ({
     ...flags,
-    edits: deck.splice(0, flags.aim === "--replace" ? 0 : 1 + Number(second)),
+    edits: deck.splice(0, flags.aim === "--replace" || MISHAPS[flags.mishap]?.needsProtection ? 0 : 1 + Number(second)),
   }));
 }
 
-/** Throws, with the steps so far, at the first that does harm. */
-export async function runSequence(sandbox, steps) {
+/** Throws, with the steps so far, at the first that does harm. `prelude` goes before each program. */
+export async function runSequence(sandbox, steps, prelude = "") {
   await startCertManager(sandbox, "--enable-certificate-owner-ref");
-  const { stack, assertIntact } = await deployRunning(sandbox, `{${programOf(FIRST_PLAN)}}`);
+  const { stack, assertIntact } = await deployRunning(sandbox, `{${prelude}${programOf(FIRST_PLAN)}}`);
   await addMeshedPod(sandbox);
-  const up = (plan, ...command) => (stack.write(programOf(plan)), stack.pulumi(...command));
+  const up = (program, ...command) => (stack.write(prelude + program), stack.pulumi(...command));
+  const urnsNow = async () =>
+    ((await stack.exportState()).deployment.resources ?? []).flatMap(({ urn, custom }) => (custom ? [urn] : [])).sort();
   const assertSameMesh = await watchSettings(sandbox);
   const log = [];
   /** The newest first. After `--target` the stack is between two, and either may be the way back. */
   let applied = [FIRST_PLAN];
+  let urns = await urnsNow();
 
   for (const step of steps) {
+    const isProtected = applied.every(({ deletionProtection }) => deletionProtection !== false);
+    const mishap = !isProtected && MISHAPS[step.mishap]?.needsProtection ? undefined : MISHAPS[step.mishap];
     const edits = step.edits.filter(({ suits = () => true }) => applied.every(suits));
-    const plan = edits.reduce((edited, edit) => edit.apply(edited), applied[0]);
-    const flags = await flagsOf(stack, step);
-    const { code, output } = await up(plan, "up", "--yes", ...flags);
-    log.push({ isRefused: code !== 0, text: `${edits.map(({ name }) => name).join("; ")} [${flags.join(" ")}]` });
+    const edited = edits.reduce((plan, edit) => edit.apply(plan), applied[0]);
+    const urn = urns[step.resource % urns.length];
+    const [flag, ...more] = step.aim.split(" ");
+    const setting = { sandbox, up, urn, resource: step.resource, plan: edited, last: applied[0] };
+    const {
+      plan = edited,
+      program = programOf(plan),
+      command = ["up", ...(flag ? [flag, urn, ...more] : [])],
+      check = undefined,
+    } = (await mishap?.prepare(setting)) ?? {};
+
+    const wasAdmitting = (await sandbox.admit("apps")).allowed;
+    const args = [...command, "--yes", ...flagsOf(step)];
+    const { code, output } = await up(program, ...args);
+    const what = [...(mishap ? [step.mishap] : []), ...edits.map(({ name }) => name)];
+    log.push({ isRefused: code !== 0, mishap: mishap && step.mishap, text: `${what.join("; ")} [${args.join(" ")}]` });
     try {
       assert.doesNotMatch(output, /TypeError|unhandled exception/);
-      if (code === 0) applied = step.aim.startsWith("--target") ? [plan, ...applied] : [plan];
-      else applied = [await wayBack(applied, (old) => up(old, ...UP))];
+      // The API server takes a moment to load a new configuration.
+      await sleep(200);
+      if (wasAdmitting)
+        await eventually(async () => assert.ok((await sandbox.admit("apps")).allowed, "pods are refused"), 5000);
+      await check?.(code);
+      mishap?.repair?.(sandbox);
+      urns = await urnsNow();
+      for (const key of ["anchors-initial-key", "authorities-initial-key"])
+        assert.ok(
+          urns.some((one) => one.endsWith(key)),
+          `the state has lost ${key}`,
+        );
+
+      const isPartial = /^--(target|exclude)/.test(step.aim);
+      if (code === 0) applied = isPartial ? [plan, ...applied] : [plan];
+      // A failure may come after the changes, and a mishap may have kept them from being complete.
+      if (code !== 0 || mishap) {
+        const plans =
+          code !== 0 && /although every change was made|is missing from/.test(output) ? [...applied, plan] : applied;
+        applied = [await wayBack(plans, (old) => up(programOf(old), ...UP, ...(mishap?.repairFlags ?? [])))];
+        urns = await urnsNow();
+      }
       await assertIntact();
       await assertSameMesh();
     } catch (cause) {
@@ -58,14 +100,10 @@ export async function runSequence(sandbox, steps) {
   return log;
 }
 
-async function flagsOf(stack, { preview, refresh, aim, resource }) {
-  const flags = [...(preview ? [] : ["--skip-preview"]), ...(refresh ? ["--refresh"] : [])];
-  if (!aim) return flags;
-  const { resources } = (await stack.exportState()).deployment;
-  const urns = resources.flatMap(({ urn, custom }) => (custom ? [urn] : [])).sort();
-  const [flag, ...more] = aim.split(" ");
-  const urn = urns[resource % urns.length];
-  return [...flags, flag, urn, ...more];
+function flagsOf({ preview, refresh, continues }) {
+  return Object.entries({ "--skip-preview": !preview, "--refresh": refresh, "--continue-on-error": continues }).flatMap(
+    ([flag, isOn]) => (isOn ? [flag] : []),
+  );
 }
 
 async function wayBack(plans, up) {

@@ -45,11 +45,11 @@ export class MemoryCluster {
   get = (ref) => this.read("get", ref.kind, this.find(ref));
   getNow = this.get;
   version = () => this.read("version", "Kubernetes", "v1.34.3");
-  list = (_, kind, namespace) =>
+  list = (_, kind, { namespace } = {}) =>
     this.read(
       "list",
       kind,
-      this.objects.filter((one) => one.kind === kind && one.metadata.namespace === namespace),
+      this.objects.filter((one) => one.kind === kind && (!namespace || one.metadata.namespace === namespace)),
     );
 
   contents = (namespace) =>

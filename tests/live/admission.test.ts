@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { useLiveMesh } from "./mesh";
+import { NAMESPACE } from "./traffic";
+
+const { LIVE_NODE_SHELL } = process.env;
+const FIREWALL = "OUTPUT -p tcp -m multiport --dports 8443,9443 -j DROP";
+const [ROLLS, LEAST_ADMISSIONS, MOST_ADMISSIONS, AT_ONCE] = [10, 2000, 50_000, 6];
+
+describe("admission on a real node (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", function () {
+  const live = useLiveMesh(this);
+
+  it("stays open if a firewall keeps the API server from the injector (needs LIVE_NODE_SHELL)", async function () {
+    if (!LIVE_NODE_SHELL) this.skip();
+    const { cluster, stack, traffic } = live;
+    const iptables = async (action) => {
+      const { code, output } = await cluster.run("sh", ["-c", `${LIVE_NODE_SHELL} iptables ${action} ${FIREWALL}`]);
+      assert.equal(code, 0, output);
+    };
+    await iptables("-I");
+    try {
+      const { code, output } = await stack.pulumi("up", "--yes", "--skip-preview");
+      assert.notEqual(code, 0, output);
+      assert.match(output, /does not answer before the timeout. Allow TCP 8443 and 9443 from the API server/);
+      await cluster.kubectl(`create namespace ${NAMESPACE}`);
+      assert.match(await traffic.unmeshedAnswer(), /bad address/);
+      await cluster.kubectl(`delete namespace ${NAMESPACE}`);
+    } finally {
+      await iptables("-D");
+    }
+  });
+
+  it(`drops no call while the control plane rolls ${ROLLS} times`, async () => {
+    const { cluster, stack, traffic } = live;
+    await stack.up("--skip-preview");
+    await cluster.kubectl(`create namespace ${NAMESPACE}`);
+    await traffic.settled("linkerd");
+    const refusals = [];
+    let [admissions, isRolling] = [0, true];
+    const admitting = (async () => {
+      for (; isRolling && admissions < MOST_ADMISSIONS; admissions += 3 * AT_ONCE)
+        await Promise.all([traffic.admit(AT_ONCE).catch(({ message }) => refusals.push(message)), sleep(1000)]);
+    })();
+    try {
+      for (let roll = 0; roll < ROLLS; roll++) {
+        await cluster.kubectl("-n linkerd rollout restart deployment");
+        await traffic.settled("linkerd");
+      }
+    } finally {
+      isRolling = false;
+      await admitting;
+    }
+    console.log(`      ${refusals.length} of ${admissions} admissions failed`);
+    assert.deepEqual(refusals, []);
+    assert.ok(admissions >= LEAST_ADMISSIONS);
+  });
+});
