@@ -23,7 +23,7 @@ export function titleOf(context: string | undefined): string {
 
 /** What `work` makes of a cluster, or why that cannot be told. */
 export async function inCluster<T>(
-  { kubeconfig }: ClusterFlags,
+  { kubeconfig }: Pick<ClusterFlags, "kubeconfig">,
   context: string | undefined,
   work: (cluster: LiveCluster) => Promise<T>,
 ): Promise<T | { error: string }> {

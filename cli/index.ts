@@ -2,6 +2,8 @@
 /** The command `meshwright`. */
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_PROPAGATION_SECONDS } from "../core/args/defaults";
+import { adopt, type AdoptFlags, ARG_FORMATS } from "./adopt";
+import type { BackupFlags } from "./backup";
 import { EXIT, progress, Stop } from "./output";
 import { restartCommand } from "./restart";
 import type { RotateFlags } from "./rotate";
@@ -55,7 +57,7 @@ function finish<Flags>(command: Command, exits: string, run: (flags: Flags) => P
 }
 
 const program = new Command("meshwright")
-  .description("Shows where Linkerd's certificates stand, and carries a rotation of its roots through.")
+  .description("Checks, adopts and backs up a running Linkerd, and carries a rotation of its roots through.")
   .exitOverride();
 
 finish(
@@ -93,6 +95,24 @@ finish(
   // Loading Pulumi's SDK takes longer than the other commands run.
   async (flags: RotateFlags) => (await import("./rotate.js")).rotate(flags),
 );
+
+program
+  .command("adopt")
+  .description("print the Mesh args that describe a running Linkerd, and the steps that remain; changes nothing")
+  .option("--context <name>", "a kubeconfig context (default: the current one)", named)
+  .option("--kubeconfig <file>", "(default: the files that kubectl would use)", named)
+  .option("--namespace <name>", "Linkerd's namespace (default: that of its injector)", named)
+  .option("--charts <source>", "a repository or folder to print as controlPlane.charts (default: none)", named)
+  .addOption(new Option("--format <format>", "how to print the args").choices(ARG_FORMATS).default("ts"))
+  .action(async (flags: AdoptFlags) => void (process.exitCode = await adopt(flags)));
+program
+  .command("backup")
+  .description("write a stack's trust anchors and their keys to a new file, as the arg trustAnchors")
+  .requiredOption("--stack <[folder:]name>", "the stack", named)
+  .requiredOption("--out <file>", "the file, which only you can read", named)
+  .option("--cwd <folder>", "the Pulumi project", named, ".")
+  .option("--component <name>", "the Mesh or other component, if the stack has several", named)
+  .action(async (flags: BackupFlags) => void (process.exitCode = await (await import("./backup.js")).backup(flags)));
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError)

@@ -45,14 +45,18 @@ export class DrivenStack {
   }
 
   /** It rejects with a `Stop` if the state cannot be read. */
-  async meshes(): Promise<DeployedMesh[]> {
+  async resources(): Promise<StateResource[]> {
     const { deployment } = await this.stack.exportStack().catch((error: unknown) => {
       const { name, workspace } = this.stack;
       if (error instanceof automation.StackNotFoundError)
         throw new Stop(`There is no stack ${quote(name)} in ${workspace.workDir}. \`pulumi stack ls\` lists them.`);
       throw new Stop(`The stack ${quote(name)} cannot be read: ${causeOf(error)}`);
     });
-    return meshesIn((deployment?.resources ?? []) as StateResource[]).map((mesh) => {
+    return (deployment?.resources ?? []) as StateResource[];
+  }
+
+  async meshes(): Promise<DeployedMesh[]> {
+    return meshesIn(await this.resources()).map((mesh) => {
       const { kubeconfig } = mesh.home?.connection ?? {};
       const path = typeof kubeconfig === "string" && kubeconfig && resolve(this.programDir, kubeconfig);
       if (!path || !existsSync(path)) return mesh;

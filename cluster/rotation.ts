@@ -4,7 +4,7 @@ import { coreRef, type Manifest, type ObjectRef } from "../core/kubernetes/manif
 import { isManagedByPulumi } from "../core/kubernetes/ownership";
 import { ISSUER_SECRET, LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP } from "../core/linkerd/names";
 import { namespacesOf, type ServerSettings, serversOf } from "../core/linkerd/servers";
-import { configurationRef, dnsName } from "../core/linkerd/webhooks";
+import { configurationRef } from "../core/linkerd/webhooks";
 import { IDENTITY_INTERMEDIATE, WEBHOOK_INTERMEDIATE } from "../core/pki/cert-manager";
 import { Certificate, chainOf } from "../core/pki/x509";
 import * as live from "../core/rotation/live";
@@ -68,17 +68,17 @@ async function caBundles(cluster: ObjectReader, settings: RotationSettings): Pro
 }
 
 /**
- * Linkerd's chart gives each webhook a self-signed certificate that is its own `caBundle`. No root can be supplied
- * for those, so under `adopt` they stay in the bundle.
+ * Under `adopt`, what the API server trusts for the webhooks stays in the bundle: the chart's self-signed certificates,
+ * and any CA that is none of `own`, the roots that the stack has or wants.
  */
 export async function inheritedCertificates(
-  cluster: ClusterReader | undefined,
+  cluster: ClusterReader,
   settings: RotationSettings,
+  own: readonly string[],
 ): Promise<Certificate[]> {
-  if (!cluster || !settings.adopt) return [];
-  const hosts = serversOf(settings).map((server) => dnsName(server, server.namespace));
+  if (!settings.adopt) return [];
   return distinct((await caBundles(cluster, settings)).flatMap(({ certificates }) => certificates))
-    .filter((certificate) => certificate.isValidAt(cluster.now()) && hosts.some((host) => certificate.namesHost(host)))
+    .filter((certificate) => certificate.isValidAt(cluster.now()) && !own.includes(certificate.fingerprint))
     .sort((a, b) => a.fingerprint.localeCompare(b.fingerprint));
 }
 

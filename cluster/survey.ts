@@ -5,7 +5,15 @@ import { trustRootsIn } from "../core/rotation/live";
 import * as peering from "../core/rotation/peers";
 import { planRotation, type RotationPlan } from "../core/rotation/plan";
 import { type Goal, stagesOf } from "../core/rotation/stages";
-import { dependsOnPods, isEmpty, type LiveTrust, planStep, type WantedTrust } from "../core/rotation/step";
+import {
+  certificatesOf,
+  dependsOnPods,
+  isEmpty,
+  type LiveTrust,
+  planStep,
+  signersOf,
+  type WantedTrust,
+} from "../core/rotation/step";
 import type { TrustKind } from "../core/rotation/words";
 import { type Cluster, ClusterError } from "./cluster";
 import type { PeerReader } from "./peers";
@@ -52,6 +60,12 @@ export class Survey {
       if (plan?.blockers.length === 0) return stage;
     }
     return undefined;
+  }
+
+  /** What an adopted install's webhooks trust beside the stack's own CAs. */
+  inherited({ roots, abandon }: WantedTrust): Promise<Certificate[]> {
+    const own = [...certificatesOf(roots), ...this.pinned].map(({ fingerprint }) => fingerprint);
+    return read.inheritedCertificates(this.cluster, this.settings, [...own, ...abandon]);
   }
 
   async unreadPeers(): Promise<{ name: string; fault: string }[]> {
@@ -110,14 +124,15 @@ export class Survey {
     const { cluster, now, settings } = this;
     const [found, inherited] = await Promise.all([
       read.readWebhookAuthorities(cluster, settings),
-      read.inheritedCertificates(cluster, settings),
+      this.inherited(given),
     ]);
     const live = assumed ?? found;
     const roots = [...given.roots, ...inherited.map((certificate) => ({ name: certificate.subject, certificate }))];
     const wanted = { ...given, roots };
     const planned = planStep(wanted, live, now);
     // A takeover puts the bundle into the live configurations before any Secret changes, so a new root may sign at once.
-    const isTakeover = settings.adopt && found.isForeign && planned.removed.length === 0;
+    const isForeign = found.isForeign || signersOf(found, inherited).length > 0;
+    const isTakeover = settings.adopt && isForeign && planned.removed.length === 0;
     const step = isTakeover ? { ...planned, added: [], newSigner: false } : planned;
     return planRotation(step, wanted, live, { now, propagationSeconds: settings.propagationSeconds });
   }

@@ -87,6 +87,13 @@ export interface IssuerArgs {
   readonly certPem?: pulumi.Input<string>;
   /** The key of `certPem`, and required with it. It is kept as a secret. */
   readonly privateKeyPem?: pulumi.Input<string>;
+  /**
+   * While the signer has no key, keeps the issuer that the cluster holds, which nothing renews. It has no effect once
+   * the signer has a key. It excludes `certPem` and `certManager`. Default: false.
+   *
+   * @see docs/adoption.md
+   */
+  readonly fromCluster?: boolean;
 }
 
 /** The lifetimes of generated serving certificates. Their keys are P-256, stored as PKCS#8. */
@@ -216,4 +223,22 @@ export interface ProtectionArgs {
    * @see docs/changing.md
    */
   readonly deletionProtection?: boolean;
+}
+
+/**
+ * Where every image of Linkerd's charts comes from, those of injected proxies included.
+ *
+ * @see docs/control-plane.md
+ */
+export interface ImagesArgs {
+  /**
+   * A host and a path, such as `registry.example.com/mirror`. Each image keeps the last part of its name, as in
+   * `registry.example.com/mirror/proxy`. Default: the charts' own registries.
+   */
+  readonly registry?: pulumi.Input<string>;
+  /**
+   * The names of pull Secrets that you make in Linkerd's namespace and in each extension's. A meshed pod pulls its proxy
+   * with its own pull Secrets. Default: none.
+   */
+  readonly pullSecrets?: pulumi.Input<pulumi.Input<string>[]>;
 }

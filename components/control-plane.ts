@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { CONTROL_PLANE_CHART, CRDS_CHART } from "../core/linkerd/chart-source";
-import type { LinkerdArgs, ProtectionArgs } from "./args";
-import { locateChart } from "./charts/locate";
+import type { ImagesArgs, LinkerdArgs, ProtectionArgs } from "./args";
+import { locateChart, ownValuesOf } from "./charts/locate";
 import { describeCharts } from "./charts/render";
 import { checkedBundle } from "./roots/bundle";
 import { type MeshSettings, parseArgs, type Part } from "./scope/args";
@@ -81,6 +81,8 @@ export interface ControlPlaneArgs extends LinkerdArgs, ChartArgs, ProtectionArgs
   readonly trustDomain?: pulumi.Input<string>;
   /** Three replicas, anti-affinity, disruption budgets and resource requests. Default: false. */
   readonly highAvailability?: pulumi.Input<boolean>;
+  /** A private registry for every image. Default: the charts' own registries. */
+  readonly images?: ImagesArgs;
   /** The settings that `AdmissionWebhooks` gets, to compare its configurations with the chart's. */
   readonly webhooks?: WebhooksArgs;
 }
@@ -129,6 +131,16 @@ function declareCharts(scope: Scope, at: Placement, settings: MeshSettings, args
   const controlPlane = locateChart(scope, CONTROL_PLANE_CHART, settings.version, settings.controlPlane);
   const charts = describeCharts(at.parent, settings, crds, controlPlane);
   scope.gate.declare("charts", charts);
+  scope.gate.declare("values", {
+    path: scope.owner === at.parent ? "values" : "controlPlane.values",
+    chart: CONTROL_PLANE_CHART,
+    values: settings.controlPlane.values,
+    own: ownValuesOf(controlPlane),
+    render: (values) => {
+      const edited = { ...settings, controlPlane: { ...settings.controlPlane, values } };
+      return describeCharts(at.parent, edited, crds, controlPlane).renderControlPlane();
+    },
+  });
   scope.target.installCharts({ ...charts, crds, controlPlane, bundles }, at);
   const facts = factsOf(scope, settings);
   return { ...facts, namespace: scope.gate.after(facts.namespace) };

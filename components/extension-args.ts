@@ -1,6 +1,6 @@
 /** The args of Linkerd's extensions, under `Mesh`'s `extensions` and for components of their own. */
 import type * as pulumi from "@pulumi/pulumi";
-import type { KeyPairArgs, ProtectionArgs } from "./args";
+import type { ImagesArgs, KeyPairArgs, ProtectionArgs } from "./args";
 
 /** Where an extension's chart comes from, and how it is installed. */
 export interface ExtensionChartArgs {
@@ -9,6 +9,11 @@ export interface ExtensionChartArgs {
    * extension runs. Default: `linkerd-viz`, `linkerd-cni` or `linkerd-multicluster`.
    */
   readonly namespace?: pulumi.Input<string>;
+  /**
+   * False uses a namespace that exists, as one that holds a pull Secret already. It gets Linkerd's labels, and is never
+   * deleted. Default: true.
+   */
+  readonly createNamespace?: boolean;
   /**
    * More values for its chart. `highAvailability`, `commonLabels` and the settings that the control plane's chart also
    * has come from the mesh, and a value that contradicts those or ours is refused.
@@ -80,6 +85,8 @@ export interface LoneExtensionArgs extends ExtensionChartArgs, ProtectionArgs {
   /** The values of the control plane's chart, from which it takes those that both charts have. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
   readonly controlPlaneValues?: pulumi.Input<Record<string, any>>;
+  /** A private registry for every image. Default: the charts' own registries. */
+  readonly images?: ImagesArgs;
   /** Takes over objects that exist already. Without it they are reported before anything changes. Default: false. */
   readonly adopt?: boolean;
 }

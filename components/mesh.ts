@@ -1,9 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
+import { CONTROL_PLANE_CHART } from "../core/linkerd/chart-source";
 import { chartValues } from "../core/linkerd/chart-values";
 import { EXTENSION_IDS } from "../core/linkerd/extensions";
 import type { RotationStatus } from "../core/rotation/progress";
 import { AdmissionWebhooks } from "./admission-webhooks";
 import { type AlertsArgs, declareAlerts } from "./alerts";
+import type { ImagesArgs } from "./args";
 import { stackSeed } from "./charts/locate";
 import { CHART_ARGS } from "./charts/wiring";
 import { Cni } from "./cni";
@@ -54,6 +56,8 @@ export interface MeshArgs extends IdentityIssuerArgs, WebhookCertificatesArgs {
   readonly controlPlane?: MeshControlPlaneArgs;
   /** Viz, the CNI plugin and multicluster. Default: none. */
   readonly extensions?: ExtensionsArgs;
+  /** A private registry for every image. Default: the charts' own registries. */
+  readonly images?: ImagesArgs;
   /** Makes a PrometheusRule. Default: off. */
   readonly alerts?: AlertsArgs;
 }
@@ -118,6 +122,13 @@ function declareMesh(scope: Scope, parent: Mesh, name: string, settings: MeshSet
   const part = { scope, settings };
   scope.gate.declare("mesh", settings);
   scope.gate.declare("install", settings);
+  // A chart that is installed elsewhere gets these values too.
+  if (!controlPlane.enabled)
+    scope.gate.declare("values", {
+      path: "controlPlane.values",
+      chart: CONTROL_PLANE_CHART,
+      values: controlPlane.values,
+    });
   scope.namespace = linkerdNamespace(scope, settings, { name: `${name}-namespace`, parent });
   const { extensions } = settings;
   for (const id of EXTENSION_IDS)

@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import { inheritedCertificates } from "../cluster/rotation";
 import { toBase64 } from "../core/kubernetes/manifest";
 import { isManagedByPulumi } from "../core/kubernetes/ownership";
 import type { Server } from "../core/linkerd/catalogue";
@@ -8,6 +7,7 @@ import { caBundleFields, configurationRef, dnsName, entryName } from "../core/li
 import { commonNameOf } from "../core/pki/cert-manager";
 import { servingProblems } from "../core/pki/supplied";
 import type { RotationProgress } from "../core/rotation/progress";
+import { ifSeen } from "../guards/guard";
 import type { AuthoritySetArgs, IssuingArgs, ServingCertificatesArgs } from "./args";
 import { rootSetPart } from "./certificate-authorities";
 import { fillSecrets } from "./certificates/secrets";
@@ -15,6 +15,7 @@ import type { Need } from "./certificates/source";
 import { staging } from "./roots/automatic";
 import { rootExpiries } from "./roots/root-set";
 import { declareRotation } from "./roots/rotation";
+import { surveyOf } from "./roots/survey";
 import { type MeshSettings, parseArgs, type Part } from "./scope/args";
 import { assemble, whenAssembled } from "./scope/assemble";
 import type { Scope } from "./scope/scope";
@@ -80,9 +81,10 @@ function declareServing(scope: Scope, parent: WebhookCertificates, name: string,
   const roots = { ...settings.webhookAuthorities, commonName: commonNameOf(`webhooks.${namespace}`) };
   const authorities = rootSetPart(`${name}-authorities`, parent, { scope, settings: roots });
   const { annotations, nextStep, rotation } = declareRotation(scope, "webhookAuthorities", authorities, settings);
-  const inherited = scope.gate.passed.then(async () =>
-    (await inheritedCertificates(await scope.cluster(), settings)).map(({ pem }) => pem),
-  );
+  const inherited = scope.gate.passed.then(async () => {
+    const survey = adopt ? await ifSeen(surveyOf(scope, settings)) : undefined;
+    return (await survey?.inherited(await authorities.reading))?.map(({ pem }) => pem) ?? [];
+  });
   const caBundlePem = pulumi.all([authorities.bundlePem, inherited]).apply((pems) => pems.flat().join("\n"));
 
   const needOf = (server: PlacedServer<pulumi.Input<string>>): Need => {
@@ -96,7 +98,7 @@ function declareServing(scope: Scope, parent: WebhookCertificates, name: string,
       judge: (file, signer) => servingProblems(file, host, signer, { version }),
     };
   };
-  const after = adopt ? handOver(scope, { name, parent }, servers, caBundlePem) : undefined;
+  const after = adopt ? handOver(scope, { name, parent }, servers, caBundlePem, inherited) : undefined;
   const ends = rootExpiries("webhookAuthorities", authorities);
   // An Issuer serves one namespace, so viz gets an intermediate of its own.
   const issued = namespacesOf(servers).map((home) => {
@@ -136,13 +138,15 @@ async function handOver(
   { name, parent }: Placement,
   servers: readonly Server[],
   caBundlePem: pulumi.Output<string>,
+  inherited: Promise<readonly string[]>,
 ): Promise<pulumi.Resource[]> {
-  await scope.gate.passed;
+  const hasInherited = (await inherited).length > 0;
   const cluster = await scope.cluster();
   const patches = servers.map(async (webhook) => {
     const ref = configurationRef(webhook);
     const live = await cluster?.get(ref);
-    if (!live || (isManagedByPulumi(live) && !live.metadata.annotations?.[HANDOVER_ANNOTATION])) return [];
+    if (!live || (isManagedByPulumi(live) && !hasInherited && !live.metadata.annotations?.[HANDOVER_ANNOTATION]))
+      return [];
     const front = live.spec ? {} : { webhooks: [{ name: entryName(webhook), clientConfig: {} }] };
     const fields = annotated(
       { ...ref, ...caBundleFields(front, caBundlePem.apply(toBase64)) },

@@ -7,6 +7,7 @@ import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
 import type { ChartRelease } from "../core/linkerd/chart-source";
 import type { ExtensionId } from "../core/linkerd/extensions";
 import type { LinkSettings, Remote } from "../core/linkerd/link";
+import type { Values } from "../core/linkerd/values/tree";
 import type { IssuerRef } from "../core/pki/cert-manager";
 import type { Purpose } from "../core/pki/chain-faults";
 import type { Supplied } from "../core/pki/supplied";
@@ -42,8 +43,8 @@ export interface Declarations {
   customKind: { readonly apiVersion: string; readonly kind: string; readonly path: string; readonly provider: string };
   /** A namespace that gets the exemption label. `isFromOutput` says that another resource gave its name. */
   exemption: { readonly namespace: string; readonly force: boolean; readonly isFromOutput: boolean };
-  /** Linkerd's namespace, under `createNamespace: false`. */
-  borrowedNamespace: { readonly namespace: string };
+  /** Linkerd's namespace or an extension's, under `createNamespace: false`. `path` is where that arg stands. */
+  borrowedNamespace: Readonly<Record<"namespace" | "path", string>>;
   overlay: { readonly objects: readonly Manifest[]; readonly skipIfNotServed: readonly string[] };
   /** What an export would write in clear, if `isSecret`. */
   exported: { readonly path: string; readonly isSecret: boolean; readonly why: string };
@@ -69,7 +70,17 @@ export interface Declarations {
     readonly id: ExtensionId;
     readonly name: string;
     readonly release: ChartRelease;
+    render(): Promise<Manifest[]>;
   };
+  /** The user's values for a chart, at `path` in the args. `own` are those in the chart's file, if that is at hand. */
+  values: Readonly<Record<"path" | "chart", string>> & {
+    readonly values: Values;
+    readonly own?: Values;
+    /** With these in place of the user's. Left out for a chart that is installed elsewhere. */
+    readonly render?: (values: Values) => Promise<Manifest[]>;
+  };
+  /** The settings of a component with `adopt`. */
+  adoption: Settings;
 
   /** `path` is where the set stands in the args. */
   roots: { readonly path: string; readonly set: Promise<RootSetReading> };
@@ -88,7 +99,12 @@ export interface Declarations {
     survey(): Promise<Survey>;
   };
   /** A certificate for `dnsName` that is to be issued under `signer`. */
-  signing: Record<"path" | "dnsName", string> & { readonly purpose: Purpose; readonly signer: Promise<RootReading> };
+  signing: Record<"path" | "dnsName", string> & {
+    readonly purpose: Purpose;
+    readonly signer: Promise<RootReading>;
+    /** Whether an intermediate for cert-manager comes between the signer and an identity issuer. */
+    readonly isDelegated?: boolean;
+  };
   /** A supplied certificate and key, or a bundle. */
   pem: { readonly path: string; readonly isBundle?: boolean; readonly supplied: Promise<Supplied> };
   certificate: {

@@ -33,12 +33,16 @@ export const existingObject: Guard<"object"> = {
 
 function adoptionAdvice(object: Manifest): string {
   const { kind, metadata } = object;
-  if (kind === "ClusterRole" || [EXTENSION_LABEL, CNI_RESOURCE_LABEL].some((label) => metadata.labels?.[label]))
-    return "Set adopt to true to take over the extension";
-  if (kind === "Namespace")
-    return "Set createNamespace to false to use it, or adopt to true to take over the Linkerd in it";
-  return `Set adopt to true${isLinkObject(object) ? "" : " and supply its roots"} to take it over`;
+  const isExtensions = [EXTENSION_LABEL, CNI_RESOURCE_LABEL].some((label) => metadata.labels?.[label]);
+  if (kind === "Namespace" && isExtensions)
+    return "Set the extension's createNamespace to false to use it, or adopt to true to take over the extension";
+  if (kind === "ClusterRole" || isExtensions) return "Set adopt to true to take over the extension";
+  if (kind === "Namespace") return `Set createNamespace to false to use it. ${TAKE_OVER}`;
+  return isLinkObject(object) ? "Set adopt to true to take it over" : TAKE_OVER;
 }
+
+const TAKE_OVER =
+  "To take over a running Linkerd, also after a lost state, use the args that `meshwright adopt` prints";
 
 /** The rest of a sentence about an object that this stack has under another name. */
 export function heldByAnother({ name, lineage }: Saved): string {

@@ -1,5 +1,5 @@
 import { readConfig } from "../cluster/rotation";
-import { argOf } from "../core/linkerd/extensions";
+import { argOf, EXTENSIONS } from "../core/linkerd/extensions";
 import { type LinkerdVersion, parseVersion } from "../core/linkerd/version";
 import { type Problem, quote, when } from "../core/problems";
 import { configuredValue } from "../core/rotation/live";
@@ -7,7 +7,8 @@ import { type Guard, unlessOnItsWay } from "./guard";
 
 export const extensionRelease: Guard<"extension"> = {
   name: "extension-release",
-  refuses: "Viz or multicluster without a control plane, ahead of it, or more than one milestone behind it.",
+  refuses:
+    "Another chart than the extension's, and viz or multicluster without a control plane, ahead of it, or more than one milestone behind it.",
   about: "extension",
   reads: ({ settings, id }) => [
     "linkerdVersion",
@@ -15,7 +16,15 @@ export const extensionRelease: Guard<"extension"> = {
     ...(["charts", "chartVersion"] as const).map((field) => argOf(settings, id, field)),
     ...(settings.controlPlane.enabled ? [] : (["namespace", "linkerdNamespace"] as const)),
   ],
-  async judge({ settings, id, release: { wanted: chart } }, evidence) {
+  async judge({ settings, id, release: { wanted: chart }, render }, evidence) {
+    const { clusterRole } = EXTENSIONS[id];
+    const named = settings.extensions[id].chartName ? await render() : [];
+    if (named.length > 0 && !named.some(({ metadata }) => metadata.name === clusterRole))
+      return when(
+        true,
+        argOf(settings, id, "chartName"),
+        `leads to a chart without ${clusterRole}. Name the chart of this extension.`,
+      );
     // The CNI plugin has releases of its own, and comes before the control plane.
     if (id === "cni") return [];
     const against = ({ minor, text }: LinkerdVersion): Problem[] =>

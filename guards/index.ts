@@ -1,3 +1,4 @@
+import { adoption } from "./adoption";
 import { becomingExport } from "./becoming-export";
 import { chartFolder } from "./chart-folder";
 import { chartRelease } from "./chart-release";
@@ -38,6 +39,7 @@ import { rotationStep } from "./rotation-step";
 import { signingRoot } from "./signing-root";
 import { suppliedCertificate } from "./supplied-certificate";
 import { trustDomain } from "./trust-domain";
+import { valueSpelling } from "./value-spelling";
 
 /** Every reason to refuse an update whose args are valid, in the order of the manual's table. */
 export const GUARDS: readonly Guard[] = [
@@ -47,6 +49,7 @@ export const GUARDS: readonly Guard[] = [
   clusterChange,
   becomingExport,
   existingObject,
+  adoption,
   replacement,
   removal,
   otherController,
@@ -59,6 +62,7 @@ export const GUARDS: readonly Guard[] = [
   chartFolder,
   chartRelease,
   chartWebhooks,
+  valueSpelling,
   releaseChange,
   crdChange,
   extensionMove,

@@ -1,6 +1,6 @@
 import { describeObject, isSameObject, type Manifest } from "../core/kubernetes/manifest";
 import { isOwnedBy } from "../core/kubernetes/ownership";
-import { CERT_MANAGER_API, progressOf, requestOf } from "../core/pki/cert-manager";
+import { CERT_MANAGER_API, commandsToStop } from "../core/pki/cert-manager";
 import { when } from "../core/problems";
 import { objectOf } from "../core/state";
 import { type Guard, warnIf } from "./guard";
@@ -45,15 +45,3 @@ export const otherController: Guard<"data"> = {
 };
 
 const groupOf = ({ apiVersion }: Manifest): string => apiVersion.split("/")[0]!;
-
-function commandsToStop(rival: Manifest): string[] {
-  const { revision } = progressOf(rival);
-  const kubectl = `kubectl -n ${rival.metadata.namespace} delete`;
-  return [
-    `${kubectl} ${rival.kind.toLowerCase()}.${groupOf(rival)} ${rival.metadata.name} --cascade=orphan`,
-    // A request that is left behind would stand in the way of a later Certificate of the same name.
-    ...(revision > 0
-      ? [`${kubectl} certificaterequest ${requestOf(rival, revision).metadata.name} --ignore-not-found`]
-      : []),
-  ];
-}

@@ -48,7 +48,7 @@ function generatedProblems(
     ...when(
       !keyPem || !certificate.matchesKey(readPrivateKey(keyPem).key),
       "",
-      `no longer has its key in the state. Restore the state, or replace it with a root of another name and list ${fingerprint} in abandon.`,
+      "no longer has its key in the state. Restore the state, or supply the root as `meshwright adopt` prints it, with issuer.fromCluster, and rotate to a new one.",
     ),
     ...when(
       validityHours !== undefined && validityHours !== actualHours,

@@ -4,28 +4,48 @@ import { z } from "zod";
 import type { ExportSettings } from "../components/flux-export";
 import type { MeshArgs } from "../components/mesh";
 import type { PlainOverlayArgs } from "../components/overlay";
-import { meshFields, withRules } from "../core/args/fields";
+import { imageFields, meshFields, withRules } from "../core/args/fields";
 import { meshProblems } from "../core/args/schemas";
 import { structureProblems } from "../core/args/structure";
 import { problemsOf } from "../core/args/validate";
 import { exportSchema } from "../core/export/schema";
+import { isRecord } from "../core/kubernetes/manifest";
 import { type ImageChange, imageMapSchema } from "../core/overlay/images";
 import { overlaySchema } from "../core/overlay/schema";
 import { type Problem, refuse, when } from "../core/problems";
 
 export type PlainMeshArgs = pulumi.Unwrap<MeshArgs>;
 
-export interface StackConfig extends PlainMeshArgs {
+export interface StackConfig extends Omit<PlainMeshArgs, "images"> {
   /** The kubeconfig context of this stack's cluster. Only a stack with `export` does without. */
   readonly kubeContext?: string;
   /** What this environment runs beside the mesh. */
   readonly overlay?: PlainOverlayArgs;
-  /** Changes to the overlay's images and to Linkerd's, by image name. */
-  readonly images?: Record<string, ImageChange>;
+  /** Changes to the overlay's images and to Linkerd's, by image name. `registry` and `pullSecrets` are `Mesh`'s. */
+  readonly images?: Record<string, ImageChange | string | string[]>;
   /** Writes a folder for Flux, and touches no cluster. */
   readonly export?: ExportSettings;
   /** Leaves the mesh's objects running when the stack stops declaring them. */
   readonly retainOnDelete?: boolean;
+}
+
+/** A stack's `images`, as `Mesh`'s arg and the changes by image. An image may itself be called `registry`. */
+export function splitImages(images: object = {}): { own: object; changes: Record<string, ImageChange> } {
+  const isOwn = ([key, value]: [string, unknown]): boolean => Object.hasOwn(imageFields, key) && !isRecord(value);
+  const entries = Object.entries(images);
+  return {
+    own: Object.fromEntries(entries.filter(isOwn)),
+    changes: Object.fromEntries(entries.filter((one) => !isOwn(one))),
+  };
+}
+
+function imageProblems(images: object): Problem[] {
+  const { own, changes } = splitImages(images);
+  const parts = [
+    [z.strictObject(imageFields), own],
+    [imageMapSchema, changes],
+  ] as const;
+  return parts.flatMap(([schema, part]) => problemsOf(z.object({ images: schema }), { images: part }));
 }
 
 const fields = meshFields.extend({
@@ -35,7 +55,7 @@ const fields = meshFields.extend({
     )
     .min(1),
   overlay: overlaySchema.optional(),
-  images: imageMapSchema.optional(),
+  images: z.record(z.string(), z.unknown(), "use a map from image name to its changes").optional(),
   export: exportSchema.optional(),
   retainOnDelete: z.boolean().optional(),
 });
@@ -70,7 +90,7 @@ export function readConfig(project: string, stack: string, all: Readonly<Record<
   const lostZero = lostZeroProblems(config.linkerdVersion);
   const schema = withRules("export" in config ? fields.partial({ kubeContext: true }) : fields, meshProblems);
   const others = problemsOf(schema, config).filter(({ path }) => !lostZero.some((problem) => problem.path === path));
-  refuse(subject, [...lostZero, ...others]);
+  refuse(subject, [...lostZero, ...others, ...(isRecord(config.images) ? imageProblems(config.images) : [])]);
   return config as unknown as StackConfig;
 }
 

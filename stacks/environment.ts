@@ -3,7 +3,7 @@ import { objectsOf, type PlainOverlayArgs } from "../components/overlay";
 import { withImageValues } from "../core/linkerd/images";
 import { linkerdVersion } from "../core/linkerd/version";
 import { imageList, type ImageOverride, unmatchedImageWarning } from "../core/overlay/images";
-import type { PlainMeshArgs, StackConfig } from "./config";
+import { type PlainMeshArgs, splitImages, type StackConfig } from "./config";
 
 export interface Environment {
   readonly mesh: PlainMeshArgs;
@@ -13,8 +13,13 @@ export interface Environment {
 
 /** The overlay is worked out here, before any resource exists, so that a fault in it cannot leave half an update. */
 export function environmentOf(config: StackConfig, warn: (message: string) => void): Environment {
-  const { kubeContext, retainOnDelete, overlay, images: byName, export: exportSettings, ...mesh } = config;
-  const stackImages = imageList(byName);
+  const { kubeContext, retainOnDelete, overlay, images: all, export: exportSettings, ...args } = config;
+  const { own, changes } = splitImages(all);
+  const mesh: { -readonly [Key in keyof PlainMeshArgs]: PlainMeshArgs[Key] } = {
+    ...args,
+    ...(Object.keys(own).length > 0 && { images: own }),
+  };
+  const stackImages = imageList(changes);
   const images = [...(overlay?.images ?? []), ...stackImages];
 
   const chart = withImageValues(mesh.controlPlane?.values ?? {}, stackImages, linkerdVersion(mesh.linkerdVersion));

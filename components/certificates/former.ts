@@ -1,14 +1,14 @@
 /** Where certificates come from while a rotation keeps the former signer, and the args describe those of the next. */
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { ObjectReader } from "../../cluster/rotation";
 import type { Pair } from "../../core/args/defaults";
-import { coreRef, fromBase64 } from "../../core/kubernetes/manifest";
+import { coreRef } from "../../core/kubernetes/manifest";
 import { ISSUER_SECRET, TLS_LAYOUT } from "../../core/linkerd/names";
 import { serversOf } from "../../core/linkerd/servers";
 import { CERT_MANAGER_API, type IssuerRef } from "../../core/pki/cert-manager";
-import { dataOf } from "../../core/rotation/live";
 import type { TrustKind } from "../../core/rotation/words";
 import type { MeshSettings } from "../scope/args";
+import { pairIn } from "./kept";
 
 type Pairs = Partial<Record<string, Required<Pair<pulumi.Input<string>>>>>;
 
@@ -36,10 +36,8 @@ export async function underFormerSigner(
 
   const pairs: Pairs = {};
   for (const { id, namespace, secret } of holders) {
-    const live = await cluster.get(coreRef("Secret", secret.name, namespace));
-    const [certPem, keyPem] = [secret.certificate, secret.key].map((field) => fromBase64(dataOf(live, field) ?? ""));
-    if (!certPem || !keyPem) return undefined;
-    pairs[id] = { certPem, privateKeyPem: pulumi.secret(keyPem) };
+    pairs[id] = await pairIn(cluster, coreRef("Secret", secret.name, namespace));
+    if (!pairs[id]) return undefined;
   }
   return using(kind, settings, undefined, pairs);
 }
@@ -49,7 +47,11 @@ function using(kind: TrustKind, settings: MeshSettings, ref: IssuerRef | undefin
   const { validityHours, earlyRenewalHours } = settings[kind === "trustAnchors" ? "issuer" : "webhookCertificates"];
   const lifetime = { validityHours, earlyRenewalHours };
   if (kind === "trustAnchors")
-    return { ...settings, issuer: { ...lifetime, ...pairs.issuer }, certManager: { ...certManager, issuerRef: ref } };
+    return {
+      ...settings,
+      issuer: { ...lifetime, fromCluster: settings.issuer.fromCluster, ...pairs.issuer },
+      certManager: { ...certManager, issuerRef: ref },
+    };
   const { tap, tapInjector, ...ofControlPlane } = pairs;
   return {
     ...settings,

@@ -26,8 +26,9 @@ export function generated(issuing: Issuing): CertificateSource {
   };
 }
 
-export function declareSigning({ scope, signer }: Issuing, { path, spec, purpose }: Need): void {
-  scope.gate.declare("signing", { path, dnsName: spec.dnsName, purpose, signer: signer.reading });
+export function declareSigning({ scope, signer, settings }: Issuing, { path, spec, purpose }: Need): void {
+  const isDelegated = settings.certManager.enabled && spec.isCa;
+  scope.gate.declare("signing", { path, dnsName: spec.dnsName, purpose, signer: signer.reading, isDelegated });
 }
 
 /** The lifetime to ask for, so that the certificate ends before its root. */

@@ -1,11 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { certManager } from "./cert-manager";
 import { generated } from "./generated";
+import { kept } from "./kept";
 import type { Issuing, Need } from "./source";
 import { supplied } from "./supplied";
 
 /** The first that serves a need fills it. */
-const SOURCES = [supplied, certManager, generated];
+const SOURCES = [supplied, kept, certManager, generated];
 
 export interface Issued {
   /** When each certificate ends, by its path, as far as the stack sees them. */

@@ -78,9 +78,15 @@ export function stackSeed(): string {
   return `${pulumi.getProject()}/${pulumi.getStack()}`;
 }
 
-export function releaseOf({ chart, version }: ChartSource, given: LinkerdVersion, values: Values): ChartRelease {
+/** The `values.yaml` of a chart that is unpacked in a folder. */
+export function ownValuesOf({ chart }: ChartSource): Values | undefined {
   const file = join(chart, "values.yaml");
-  const named = existsSync(file) && (readYaml(readFileSync(file, "utf8"), { lenient: true }) as Values)?.linkerdVersion;
+  return existsSync(file) ? (readYaml(readFileSync(file, "utf8"), { lenient: true }) as Values) : undefined;
+}
+
+export function releaseOf(source: ChartSource, given: LinkerdVersion, values: Values): ChartRelease {
+  const { chart, version } = source;
+  const named = ownValuesOf(source)?.linkerdVersion;
   const numbered = (version ?? /-(\d[\d.]*)\.tgz$/.exec(chart)?.[1])?.replace(/^20(?=\d\d\.)/, "edge-");
   const shipped = parseVersion(String(named)) ?? parseVersion(String(numbered));
   const wanted = parseVersion(String(values.linkerdVersion)) ?? shipped;

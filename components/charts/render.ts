@@ -39,6 +39,7 @@ export async function renderChart(
       throw new Unseen("charts", `${name} cannot be rendered: ${message}`);
     })) as { result?: Manifest[] };
   if (!result && onRealEngine()) throw new Unseen("provider", "leads to a cluster that is not known yet.");
+  if (result?.length === 0) throw new Unseen("charts", `${name} renders no object. Check its name.`);
   // `helm.v4.Chart` drops hooks too.
   return (result ?? []).filter(({ metadata }) => !metadata.annotations?.["helm.sh/hook"]);
 }

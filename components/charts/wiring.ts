@@ -13,6 +13,7 @@ import { annotated, withSecretBody, type ObjectSpec } from "../targets/objects";
 /** The args that go into the chart's values. */
 export const CHART_ARGS: readonly ArgPath[] = [
   "values",
+  "images",
   "namespace",
   "trustDomain",
   "highAvailability",
@@ -48,7 +49,7 @@ export type ChartArgPaths = Readonly<Record<"values" | "all" | "source", readonl
 export function marked(
   rendered: ObjectSpec,
   marks: Marks,
-  args: ChartArgPaths = { values: ["values"], all: CHART_ARGS, source: SOURCE_ARGS },
+  args: ChartArgPaths = { values: ["values", "images"], all: CHART_ARGS, source: SOURCE_ARGS },
 ): ObjectSpec {
   const { unknownValue } = pulumi.runtime;
   let object = rendered;

@@ -1,9 +1,10 @@
 /** What the three extensions' components share. */
 import type * as pulumi from "@pulumi/pulumi";
 import type { ArgPath } from "../../core/args/paths";
-import { coreRef } from "../../core/kubernetes/manifest";
+import { coreRef, type Manifest } from "../../core/kubernetes/manifest";
 import { argOf, type ExtensionId, EXTENSIONS, extensionValues, namespaceMetadata } from "../../core/linkerd/extensions";
-import { locateChart, releaseOf } from "../charts/locate";
+import { locateChart, ownValuesOf, releaseOf } from "../charts/locate";
+import { renderChart } from "../charts/render";
 import type { ChartArgPaths } from "../charts/wiring";
 import { podSecurityLabel } from "../namespaces/pod-security";
 import type { MeshSettings } from "../scope/args";
@@ -12,20 +13,25 @@ import type { Placement } from "../targets/target";
 
 /** Its Secrets need it before its chart does, so a `Mesh` makes it first. */
 export function extensionNamespace(scope: Scope, settings: MeshSettings, id: ExtensionId, at: Placement): void {
-  const { namespace } = settings.extensions[id];
+  const { namespace, createNamespace } = settings.extensions[id];
   const { labels, annotations } = namespaceMetadata(id, settings.extensions[id]);
-  const level = podSecurityLabel(scope, settings, namespace, id === "cni");
-  const metadata = { name: namespace, labels: { ...labels, ...level }, annotations };
+  // Pod Security in a namespace of the user's is theirs to set.
+  const level = createNamespace ? podSecurityLabel(scope, settings, namespace, id === "cni") : {};
+  const object = {
+    ...coreRef("Namespace", namespace),
+    metadata: { name: namespace, labels: { ...labels, ...level }, annotations },
+  };
   const own = {
     ...at,
     name: `${at.name}-namespace`,
     adopt: settings.adopt,
     stage: id === "cni" ? "cni" : "mesh",
   } as const;
-  scope.namespace = [
-    ...scope.namespace,
-    ...scope.target.ownNamespace({ ...coreRef("Namespace", namespace), metadata }, own),
-  ];
+  if (!createNamespace)
+    scope.gate.declare("borrowedNamespace", { namespace, path: argOf(settings, id, "createNamespace") });
+  if (!createNamespace && !scope.component.isExport) scope.gate.declare("patch", {});
+  const made = createNamespace ? scope.target.ownNamespace(object, own) : scope.target.patch(object, own);
+  scope.namespace = [...scope.namespace, ...made];
 }
 
 /** Returns the output `namespace`. */
@@ -41,6 +47,7 @@ export function installExtension(
   const shared = [...Object.values(EXTENSIONS[id].shared), "commonLabels"];
   const valueArgs: ArgPath[] = [
     arg("values"),
+    "images",
     ...shared.map((path) => `${settings.alone ? "controlPlaneValues" : "values"}.${path}` as const),
   ];
   const args: ChartArgPaths = {
@@ -61,7 +68,18 @@ export function installExtension(
     path: arg("charts"),
   });
   const release = releaseOf(source, settings.version, own.values);
-  scope.gate.declare("extension", { settings, id, name: at.name, release });
+  const render = (values = own.values): Promise<Manifest[]> => {
+    const edited = { ...settings, extensions: { ...settings.extensions, [id]: { ...own, values } } };
+    return renderChart(at.parent, EXTENSIONS[id].chart, source, own.namespace, extensionValues(id, edited));
+  };
+  scope.gate.declare("extension", { settings, id, name: at.name, release, render });
+  scope.gate.declare("values", {
+    path: arg("values"),
+    chart: EXTENSIONS[id].chart,
+    values: own.values,
+    own: ownValuesOf(source),
+    render,
+  });
   const chart = {
     id,
     source,

@@ -29,7 +29,7 @@ export function linkerdNamespace(scope: Scope, settings: Settings, at: Placement
   const { namespace, createNamespace, exemption, adopt } = settings;
   const ref = coreRef("Namespace", namespace);
   if (!createNamespace) {
-    scope.gate.declare("borrowedNamespace", { namespace });
+    scope.gate.declare("borrowedNamespace", { namespace, path: "createNamespace" });
     return labelNamespace(scope, namespace, exemption, at);
   }
 

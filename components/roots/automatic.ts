@@ -9,6 +9,7 @@ import type { TrustKind } from "../../core/rotation/words";
 import { type History, objectOf, recordIn } from "../../core/state";
 import { ifSeen } from "../../guards/guard";
 import { underFormerSigner } from "../certificates/former";
+import { withKeptIssuer } from "../certificates/kept";
 import type { MeshSettings } from "../scope/args";
 import { peek } from "../scope/inputs";
 import type { Scope } from "../scope/scope";
@@ -22,7 +23,7 @@ export function staging(...kinds: TrustKind[]): (scope: Scope, settings: MeshSet
   return async (scope, settings) => {
     let staged = settings;
     for (const kind of settings.rotation.automatic ? kinds : []) staged = await stage(scope, kind, staged);
-    return staged;
+    return withKeptIssuer(scope, staged, savedObjects(await scope.history));
   };
 }
 

@@ -80,8 +80,9 @@ export function parseArgs<Kind extends keyof Grammars>(
     return { name, subject: part.scope.subject, args, grammar, part, inputs };
   }
   const parsed = parse(kind, name, args, grammar);
-  // Under an automatic rotation, the cluster decides which roots and certificates there are.
-  const waits = (args as Partial<Settings>).rotation?.automatic;
+  // With these args, the cluster decides which roots and certificates there are.
+  const { rotation, issuer } = args as Partial<Settings>;
+  const waits = rotation?.automatic || issuer?.fromCluster;
   return { ...parsed, settings: waits ? undefined : parsed.settings, inputs: withSecretPems(schema, args) };
 }
 

@@ -1,6 +1,7 @@
 /** Making a component's children: at once where the args decide them, or else when all that does has arrived. */
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import type { Settings } from "../../core/args/defaults";
 import { certainProblems, withStandIns } from "../../core/args/stand-ins";
 import { isPemField, rewritten } from "../../core/args/structure";
 import { refuse, when } from "../../core/problems";
@@ -10,6 +11,7 @@ import { ClusterTarget } from "../targets/cluster/index";
 import { collectionFor, FilesTarget } from "../targets/files/index";
 import type { Parsed } from "./args";
 import { arrivalOf } from "./arrival";
+import { clearFormerInstall } from "./former-install";
 import { Marks } from "./marks";
 import { declareProtection } from "./protection";
 import { Scope } from "./scope";
@@ -71,6 +73,8 @@ export function assemble<S, Made extends Outputs>(
   let given = parsed.args;
   function make(settings: S): Made {
     const outputs = declare(scope, settings);
+    if ("stated" in (settings as object) && (settings as Settings).adopt)
+      scope.gate.declare("adoption", settings as Settings);
     scope.close();
     if ("deletionProtection" in (parsed.grammar.schema as z.ZodObject).shape)
       void declareProtection(scope, (given as { deletionProtection?: boolean }).deletionProtection ?? true);
@@ -95,6 +99,7 @@ export function assemble<S, Made extends Outputs>(
     toSave: async (...except) => {
       const [all] = await Promise.all([outputs, scope.gate.passed]);
       await requireWorking(scope);
+      await clearFormerInstall(scope);
       const cluster = scope.evidence.declared("object").length > 0 ? await scope.cluster() : undefined;
       return {
         given: argsToSave(scope, parsed, given),

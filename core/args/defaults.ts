@@ -15,12 +15,19 @@ import { DEFAULT_NAMESPACE, DEFAULT_TRUST_DOMAIN, KUBE_SYSTEM, NAMESPACE_NAME_LA
 import type { VersionJump } from "../linkerd/upgrade";
 import { type LinkerdVersion, linkerdVersion, parseVersion } from "../linkerd/version";
 import { exclusionsOf, type WebhooksSettings } from "../linkerd/webhooks";
+import { valueAt } from "../overlay/paths";
 import { CERT_MANAGER_GROUP, type IssuerRef } from "../pki/cert-manager";
 import { type Lifetime, lifetimeOf } from "../pki/lifetimes";
 
 export const DEFAULT_ROOT = "initial";
 /** A kubelet refreshes a mounted Secret or ConfigMap about every minute, and may answer from a cache as old again. */
 export const DEFAULT_PROPAGATION_SECONDS = 180;
+
+const STATABLE = [
+  "linkerdVersion",
+  "highAvailability",
+  ...["issuer", "webhookCertificates"].flatMap((arg) => [`${arg}.validityHours`, `${arg}.earlyRenewalHours`]),
+];
 
 export interface GivenRoots {
   readonly authorities?: Readonly<Record<string, object | null>>;
@@ -72,7 +79,7 @@ export interface Settings<Pem = unknown> extends ExtensionInput {
   readonly trustDomain: string;
   readonly trustAnchors: RootSettings<Pem>;
   readonly webhookAuthorities: RootSettings<Pem>;
-  readonly issuer: Lifetime & Pair<Pem>;
+  readonly issuer: Lifetime & Pair<Pem> & { readonly fromCluster?: boolean };
   readonly webhookCertificates: Lifetime & Partial<Record<WebhookId, Required<Pair<Pem>>>>;
   readonly webhooks: WebhooksSettings & { readonly enabled: boolean };
   readonly exemption: { readonly force?: boolean; readonly retainOnDelete?: boolean };
@@ -82,6 +89,8 @@ export interface Settings<Pem = unknown> extends ExtensionInput {
   readonly rotation: { readonly automatic: boolean; readonly peers: Record<string, PeerSettings<Pem>> };
   readonly alerts: { readonly enabled: boolean; readonly labels: Record<string, string> };
   readonly adopt: boolean;
+  /** Which of `STATABLE` the args give. An adoption changes only what they do. */
+  readonly stated: string[];
   readonly extensions: Readonly<Record<ExtensionId, ExtensionSettings<Pem>>>;
 }
 
@@ -142,7 +151,9 @@ export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
     propagationSeconds: given.propagationSeconds ?? DEFAULT_PROPAGATION_SECONDS,
     rotation: { automatic: given.rotation?.automatic ?? false, peers: given.rotation?.peers ?? {} },
     alerts: { enabled: given.alerts?.enabled ?? given.alerts !== undefined, labels: given.alerts?.labels ?? {} },
+    images: given.images ?? {},
     adopt: given.adopt ?? false,
+    stated: STATABLE.filter((path) => valueAt(given, ...path.split(".")) !== undefined),
   };
 }
 
@@ -153,10 +164,11 @@ function extensionsOf<Pem>({ extensions = {}, controlPlane }: Given<Pem>): Setti
     const {
       enabled = extensions[id] !== undefined,
       namespace = EXTENSIONS[id].namespace,
+      createNamespace = true,
       values = {},
       charts = controlPlane?.charts,
     } = given;
-    return [id, { ...given, enabled, namespace, values, charts }];
+    return [id, { ...given, enabled, namespace, createNamespace, values, charts }];
   });
   return Object.fromEntries(entries);
 }

@@ -105,9 +105,10 @@ export const lifetime = {
   earlyRenewalHours: withFacts(z.int().min(0), LIFETIME).optional(),
 };
 
-const issuer = withRules(group({ ...lifetime, ...optionalKeyPair }), (given) => {
+const issuer = withRules(group({ ...lifetime, ...optionalKeyPair, fromCluster: plainFlag }), (given) => {
   if (!given.certPem && !given.privateKeyPem) return lifetimeProblems(given, "issuer");
   return [
+    ...when(given.fromCluster, "fromCluster", "is for an issuer that you do not supply: remove it, or remove the PEMs"),
     ...when(!given.certPem, "certPem", "is required beside privateKeyPem: give the issuer's certificate"),
     ...when(!given.privateKeyPem, "privateKeyPem", "is required beside certPem: Linkerd signs with the issuer's key"),
     ...(["validityHours", "earlyRenewalHours"] as const).flatMap((field) =>
@@ -249,12 +250,21 @@ export const extensionFields = {
   chartName,
   chartVersion: chartSource,
   namespace: withFacts(ownNamespace, { swayedBy: ["namespace"] }).optional(),
+  createNamespace: plainFlag,
 };
 export const vizCertificateFields = {
   tap: group(keyPair).optional(),
   tapInjector: group(keyPair).optional(),
 };
 const extension = { ...extensionFields, enabled: plainFlag };
+
+export const imageFields = {
+  registry: pattern(
+    "[A-Za-z0-9][-\\w.]*(:\\d+)?(/[a-z0-9][-a-z0-9._]*)*/?",
+    "use a host and a path with no scheme or tag, such as registry.example.com/mirror",
+  ).optional(),
+  pullSecrets: whole(z.array(pattern(DNS_NAME, "use the name of a Secret"))).optional(),
+};
 
 /** `Mesh`'s fields. The other components take theirs from here, under the same names. */
 export const meshFields = z.strictObject({
@@ -293,6 +303,7 @@ export const meshFields = z.strictObject({
     cni: group(extension).nullish(),
     multicluster: group(extension).nullish(),
   }).optional(),
+  images: z.strictObject(imageFields).optional(),
   adopt: plainFlag,
   deletionProtection: plainFlag,
 });

@@ -70,9 +70,17 @@ function retirementProblems(path: "trustAnchors" | "webhookAuthorities", setting
 
 function identityProblems(settings: Settings): Problem[] {
   const { trustAnchors, issuer, certManager } = settings;
-  const issued = issuer.certPem ? undefined : "issuer.certPem and its key";
+  const issued =
+    issuer.certPem || issuer.fromCluster
+      ? undefined
+      : "issuer.certPem and its key, or set issuer.fromCluster to keep the running one";
   return [
     ...signerProblems("trustAnchors", trustAnchors, issued, settings, "issuerRef"),
+    ...when(
+      issuer.fromCluster && certManager.enabled,
+      "issuer.fromCluster",
+      "keeps an issuer that certManager would replace: remove one of the two",
+    ),
     ...retirementProblems("trustAnchors", settings),
     ...suppliedProblems("issuer", issuer.certPem, trustAnchors, certManager.enabled),
   ];
@@ -164,6 +172,7 @@ function extensionAlone(
   const arrange = (args: Args): Given => {
     const {
       namespace,
+      createNamespace,
       values,
       charts,
       chartName,
@@ -174,7 +183,9 @@ function extensionAlone(
       controlPlaneValues,
       ...mesh
     } = args;
-    const extensions = { [id]: { namespace, values, charts, chartName, chartVersion, tap, tapInjector } };
+    const extensions = {
+      [id]: { namespace, createNamespace, values, charts, chartName, chartVersion, tap, tapInjector },
+    };
     return {
       ...mesh,
       alone: id,
@@ -191,7 +202,8 @@ function extensionAlone(
 
 const loneExtension = z.strictObject({
   ...fields.extensionFields,
-  ...meshFields.pick({ namespace: true, linkerdVersion: true, adopt: true, deletionProtection: true }).shape,
+  ...meshFields.pick({ namespace: true, linkerdVersion: true, images: true, adopt: true, deletionProtection: true })
+    .shape,
   linkerdNamespace: fields.ownNamespace.optional(),
   controlPlaneValues: fields.chartFields.values,
 });
@@ -252,7 +264,14 @@ export const GRAMMARS = {
   },
   ControlPlane: partOfMesh(
     meshFields
-      .pick({ ...common, deletionProtection: true, trustDomain: true, highAvailability: true, webhooks: true })
+      .pick({
+        ...common,
+        deletionProtection: true,
+        trustDomain: true,
+        highAvailability: true,
+        webhooks: true,
+        images: true,
+      })
       .extend({
         ...fields.chartFields,
         trustAnchorsPem: fields.certificatesPem,

@@ -5,6 +5,7 @@ import { CRD, kindOf, NAMESPACE, WEBHOOK_CONFIGURATIONS } from "../overlay/kinds
 import { isKubeSystem, isLinkerds } from "../overlay/naming";
 import { copyOf } from "../overlay/paths";
 import { manifestProblems } from "../overlay/schema";
+import { withoutNulls } from "../overlay/text-fields";
 import { type Problem, refuse } from "../problems";
 import { asPatch, isPatch } from "./patches";
 
@@ -76,7 +77,7 @@ export function isSecret(object: Manifest): boolean {
 const FOREIGN_ANNOTATION = /^pulumi\.com\/|^kubectl\.kubernetes\.io\/last-applied-configuration$/;
 
 function forFlux(manifest: Manifest): Manifest {
-  const object = copyOf(manifest);
+  const object = withoutNulls(copyOf(manifest));
   const kept = Object.entries(object.metadata.annotations ?? {}).filter(
     ([key]) => !FOREIGN_ANNOTATION.test(key) && key !== STAGE_ANNOTATION,
   );

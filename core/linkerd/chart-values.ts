@@ -1,18 +1,20 @@
 /** The values for Linkerd's control-plane chart. */
-import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../kubernetes/manifest";
 import { sha256 } from "../pki/x509";
 import { type Problem, quote, type RuleProblem } from "../problems";
 import { type Webhook, WEBHOOKS } from "./catalogue";
+import { type ImageSettings, withImages } from "./values/registry";
+import { isSameValue, isUnset, leavesOf, mergeValues, type Values } from "./values/tree";
 import * as webhooks from "./webhooks";
 
-export type Values = Record<string, unknown>;
+export type { Values };
 
 /** The part of `Mesh`'s settings that reaches the chart. */
 export interface ChartInput extends webhooks.WebhookContext {
   readonly trustDomain: string;
   readonly webhooks: webhooks.WebhooksSettings;
   readonly controlPlane: { readonly values: Values };
+  readonly images: ImageSettings;
 }
 
 export interface Bundles {
@@ -35,7 +37,7 @@ export function resources(memoryRequest: string): Values {
 }
 
 /** The settings of the chart's `values-ha.yaml`, which a chart from a repository does not let us name. */
-const HIGH_AVAILABILITY: Values = {
+export const HIGH_AVAILABILITY: Values = {
   controllerReplicas: 3,
   enablePodAntiAffinity: true,
   enablePodDisruptionBudget: true,
@@ -87,20 +89,12 @@ export function chartValues(given: ChartInput, bundles: Bundles, seed: string): 
     heartbeatSchedule: `${minutes % 60} ${Math.floor(minutes / 60) % 24} * * *`,
     ...(given.highAvailability && HIGH_AVAILABILITY),
   };
-  return mergeValues(mergeValues(defaults, given.controlPlane.values), fixedValues(given, bundles));
-}
-
-/** As Helm merges: maps by key, and anything else whole. */
-export function mergeValues(base: Values, over: Values): Values {
-  const merged = Object.entries(over).map(([key, value]) => {
-    const below = Object.hasOwn(base, key) ? base[key] : undefined;
-    return [key, isRecord(below) && isRecord(value) ? mergeValues(below, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(merged) };
+  const values = withImages(mergeValues(defaults, given.controlPlane.values), given.images, given.version);
+  return mergeValues(values, fixedValues(given, bundles));
 }
 
 /** The values that are ours, each with the arg to use instead. */
-const OWNED: Readonly<Record<string, string>> = {
+export const OWNED_VALUES: Readonly<Record<string, string>> = {
   namespace: "namespace",
   identityTrustAnchorsPEM: "trustAnchors",
   identityTrustDomain: "trustDomain",
@@ -125,9 +119,13 @@ const OWNED: Readonly<Record<string, string>> = {
 export function chartValueProblems(given: ChartInput): RuleProblem[] {
   const ours = {
     namespace: given.namespace,
-    ...fixedValues(given, { trustAnchorsPem: "", webhookCaBundlePem: "" }),
+    // The selectors and timeouts are in force also where the chart is not told of them.
+    ...fixedValues(
+      { ...given, webhooks: { ...given.webhooks, enabled: false } },
+      { trustAnchorsPem: "", webhookCaBundlePem: "" },
+    ),
   };
-  return judgeValues(given.controlPlane.values, ours, OWNED);
+  return judgeValues(given.controlPlane.values, ours, OWNED_VALUES);
 }
 
 /** `owned` has the paths of the values that are ours, each with what to use instead. */
@@ -137,7 +135,8 @@ export function judgeValues(values: Values, ours: Values, owned: Readonly<Record
       { path: `values.${path}`, message, isOwnFault },
     ];
     if (Object.hasOwn(owned, path)) {
-      if (isDeepStrictEqual(value, own) || value === "") return [];
+      const isBlank = leavesOf(value).every(([, leaf]) => leaf !== false && leaf !== 0 && isUnset(leaf));
+      if (isSameValue(value, own) || isBlank) return [];
       const current = own === undefined || own === "" ? "" : ` (${quote(own)})`;
       return problem(`${quote(value)} contradicts what is set for you${current}. Remove it, and use ${owned[path]}.`);
     }

@@ -4,8 +4,11 @@ import { type Problem, quote, when } from "../problems";
 import { VIZ_SERVERS, type VizServerId } from "./catalogue";
 import { PLACEHOLDERS } from "./chart-objects";
 import { CNI_CHART, type ExtensionChartName, MULTICLUSTER_CHART, VIZ_CHART } from "./chart-source";
-import { type ChartInput, judgeValues, mergeValues, resources, type Values } from "./chart-values";
+import { type ChartInput, judgeValues, resources, type Values } from "./chart-values";
 import * as names from "./names";
+import { chartDefaults } from "./values/defaults";
+import { withImages } from "./values/registry";
+import { fromLeaves, mergeValues } from "./values/tree";
 
 export type ExtensionId = "viz" | "cni" | "multicluster";
 
@@ -14,6 +17,7 @@ export interface ExtensionSettings<Pem = unknown> extends Partial<
 > {
   readonly enabled: boolean;
   readonly namespace: string;
+  readonly createNamespace: boolean;
   readonly values: Values;
   readonly charts?: string;
   readonly chartName?: string;
@@ -92,10 +96,7 @@ export const EXTENSION_IDS = Object.keys(EXTENSIONS) as ExtensionId[];
 export const LINKS = { apiVersion: "multicluster.linkerd.io/v1alpha1", kind: "Link" } as const;
 
 /** The control plane's defaults, where the extension's chart has others. */
-const SHARED_DEFAULTS: Readonly<Record<string, unknown>> = {
-  "proxyInit.ignoreInboundPorts": "4567,4568",
-  "proxyInit.ignoreOutboundPorts": "4567,4568",
-};
+const SHARED_DEFAULTS: Values = { proxyInit: { ignoreInboundPorts: "4567,4568", ignoreOutboundPorts: "4567,4568" } };
 
 /** Where one of an extension's args stands. */
 export function argOf<Field extends string>(
@@ -123,14 +124,13 @@ export function namespaceMetadata(
   };
 }
 
-const nested = (path: string, value: unknown): Values =>
-  path.split(".").reduceRight((inner, key) => ({ [key]: inner }), value) as Values;
-
-function sharedValues(id: ExtensionId, { controlPlane }: ExtensionInput): Values {
-  return Object.entries(EXTENSIONS[id].shared).reduce((values, [own, theirs]) => {
-    const value = valueAt(controlPlane.values, ...theirs.split(".")) ?? SHARED_DEFAULTS[theirs];
-    return value === undefined ? values : mergeValues(values, nested(own, value));
-  }, {});
+/** The control plane's values that the extension's chart has too. `defaults` stand in for those that are not given. */
+function sharedValues(id: ExtensionId, { controlPlane }: ExtensionInput, defaults = SHARED_DEFAULTS): Values {
+  const leaves = Object.entries(EXTENSIONS[id].shared).map(([own, theirs]) => {
+    const [given, byDefault] = [controlPlane.values, defaults].map((values) => valueAt(values, ...theirs.split(".")));
+    return [own.split("."), given ?? byDefault] as const;
+  });
+  return fromLeaves(leaves.filter(([, value]) => value !== undefined));
 }
 
 /** The values that users cannot override. */
@@ -156,14 +156,14 @@ export function extensionValues(id: ExtensionId, settings: ExtensionInput): Valu
     ...(Object.keys(settings.commonLabels).length > 0 && { commonLabels: settings.commonLabels }),
   };
   const outside = id === "viz" && values.prometheusUrl ? { prometheus: { enabled: false } } : {};
-  return [outside, values, fixedValues(id, settings)].reduce(mergeValues, defaults);
+  const given = withImages([outside, values].reduce(mergeValues, defaults), settings.images, settings.version, id);
+  return mergeValues(given, fixedValues(id, settings));
 }
 
-export function extensionProblems(id: ExtensionId, settings: ExtensionInput): Problem[] {
-  const { namespace, values } = settings.extensions[id];
-  const { alone } = settings;
+/** The values that follow from the mesh, each with the arg to use instead. */
+export function ownedValuesOf(id: ExtensionId, { alone }: ExtensionInput): Record<string, string> {
   const theirs = alone ? "controlPlaneValues" : "controlPlane.values";
-  const owned = {
+  return {
     ...Object.fromEntries(
       Object.entries(EXTENSIONS[id].shared).map(([own, path]) => [
         own,
@@ -173,10 +173,17 @@ export function extensionProblems(id: ExtensionId, settings: ExtensionInput): Pr
     ...(id !== "cni" && {
       linkerdNamespace: alone ? "linkerdNamespace" : "namespace",
       identityTrustDomain: "trustDomain",
-      createNamespaceMetadataJob: "nothing in its place: the namespace gets its labels without a hook",
+      createNamespaceMetadataJob: "nothing",
     }),
     ...(id === "viz" && VIZ_OWNED),
   };
+}
+
+export function extensionProblems(id: ExtensionId, settings: ExtensionInput): Problem[] {
+  const { namespace, values } = settings.extensions[id];
+  const inForce = mergeValues(sharedValues(id, settings, chartDefaults(settings.version)), fixedValues(id, settings));
+  // The namespace gets its labels without the chart's Job, whatever that value says.
+  const { createNamespaceMetadataJob, ...judged } = values;
   const others = EXTENSION_IDS.filter((other) => other !== id && settings.extensions[other].enabled);
   const isTaken = [
     settings.namespace,
@@ -185,7 +192,7 @@ export function extensionProblems(id: ExtensionId, settings: ExtensionInput): Pr
   ];
   const noPrometheus = id === "viz" && valueAt(values, "prometheus", "enabled") === false && !values.prometheusUrl;
   return [
-    ...judgeValues(values, fixedValues(id, settings), owned),
+    ...judgeValues(judged, inForce, ownedValuesOf(id, settings)),
     ...when(
       isTaken.includes(namespace),
       "namespace",

@@ -1,35 +1,7 @@
 import { changeImage, type ImageOverride } from "../overlay/images";
 import { copyOf, objectsAt, valueAt } from "../overlay/paths";
+import { CHART_IMAGES } from "./values/registry";
 import type { LinkerdVersion } from "./version";
-
-/** One of the chart's images: its default repository, and the values that set its repository and its tag. */
-interface ChartImage {
-  readonly repository: string;
-  readonly parents: readonly string[];
-  readonly nameKey: string;
-  readonly versionKey: string;
-  /** The milestone by which another image had taken over its job. */
-  readonly goneBy?: number;
-}
-
-const REGISTRY = "cr.l5d.io/linkerd";
-
-function section(name: string, key: string, goneBy?: number): ChartImage {
-  return { repository: `${REGISTRY}/${name}`, parents: [key, "image"], nameKey: "name", versionKey: "version", goneBy };
-}
-
-const CHART_IMAGES: readonly ChartImage[] = [
-  {
-    repository: `${REGISTRY}/controller`,
-    parents: [],
-    nameKey: "controllerImage",
-    versionKey: "controllerImageVersion",
-  },
-  section("proxy", "proxy"),
-  section("debug", "debugContainer"),
-  section("proxy-init", "proxyInit", 20),
-  section("policy-controller", "policyController", 20),
-];
 
 export interface ChartImageValues {
   readonly values: Record<string, unknown>;

@@ -11,7 +11,7 @@ import { applyPatches } from "./patches/apply";
 import { copyOf } from "./paths";
 import { repairReferences } from "./references/repair";
 import { changesSchema, objectProblems } from "./schema";
-import { typeOf } from "./text-fields";
+import { typeOf, withoutNulls } from "./text-fields";
 import type { OverlayChanges, Removal } from "./types";
 import { plainValue } from "./yaml/values";
 
@@ -36,7 +36,9 @@ export function applyOverlay(
   { warn = console.warn, readFile }: OverlayOptions = {},
 ): Manifest[] {
   refuseFirst("Overlay", inputProblems(manifests, overlay));
-  const objects = [...manifests, ...(overlay.resources ?? [])].map((object) => copyOf(object) as Manifest);
+  const objects = [...manifests, ...(overlay.resources ?? [])].map((object) =>
+    withoutNulls(copyOf(object) as Manifest),
+  );
   const inventory = new Inventory(objects, clusterScopedKinds(objects, overlay.clusterScopedKinds));
   const problems = [
     ...inventory.duplicates.map(({ label }) => ({ path: label, message: "is declared twice. Keep one of the two." })),
@@ -49,7 +51,7 @@ export function applyOverlay(
   const dangling = repairReferences(inventory, overlay, warn);
   refuseFirst("Overlay", [...problems, ...mistyped, ...misnamed, ...dangling, ...collisions(kept, inventory)]);
 
-  const result = kept.map(({ object }) => object);
+  const result = kept.map(({ object }) => withoutNulls(object));
   for (const object of result.filter((object) => !isKubeSystem(object))) {
     for (const labels of overlay.labels ?? []) addLabels(object, labels);
   }

@@ -101,7 +101,7 @@ export const overlaySchema = withFacts(
   { depth: YAML_LIMITS.depth + 2 },
 );
 
-const textMap = z.record(z.string(), z.string("put the value in quotes")).nullish();
+const textMap = z.record(z.string(), z.string("put the value in quotes").nullable()).nullish();
 const manifestSchema = z.object(
   {
     apiVersion: z.string('give one, such as "apps/v1"').regex(/^([-a-z0-9.]+\/)?[a-z0-9]+$/, 'use the form "apps/v1"'),
@@ -112,6 +112,12 @@ const manifestSchema = z.object(
   "use a Kubernetes object, with apiVersion, kind and metadata",
 );
 
+const KUSTOMIZATION_FIELDS =
+  `resources bases components patches patchesStrategicMerge patchesJson6902 images namePrefix nameSuffix
+  commonLabels commonAnnotations configMapGenerator secretGenerator generators transformers replacements helmCharts`.split(
+    /\s+/,
+  );
+
 /** What keeps `value`, found at `place`, from being a Kubernetes object. */
 export function manifestProblems(value: unknown, place: string): Problem[] {
   if (manifestSchema.safeParse(value).success) return [];
@@ -119,7 +125,13 @@ export function manifestProblems(value: unknown, place: string): Problem[] {
     // The message does not quote the value: a stray line of text may be a password.
     return [{ path: place, message: "is not a Kubernetes object: give it apiVersion, kind and metadata" }];
   }
-  if (String(value.apiVersion).startsWith("kustomize.config.k8s.io/")) {
+  // Kustomize takes a file that has no apiVersion and no kind.
+  const isBare =
+    value.apiVersion == null &&
+    (value.kind == null
+      ? KUSTOMIZATION_FIELDS.some((key) => key in value)
+      : /^(Kustomization|Component)$/.test(String(value.kind)));
+  if (isBare || String(value.apiVersion).startsWith("kustomize.config.k8s.io/")) {
     return [
       { path: place, message: "is a kustomization: list its resources instead, and put its changes in the overlay" },
     ];

@@ -36,3 +36,16 @@ export function fieldType(type: string | undefined, key: string): string | undef
   const fields = type === undefined ? undefined : TYPES.get(type);
   return fields?.get(key) ?? fields?.get("*");
 }
+
+/** A copy of an object in which a key without a value means what it does to kubectl: no labels, or empty text in a map of text. */
+export function withoutNulls<T>(object: T, type: string | undefined = typeOf(object)): T {
+  if (Array.isArray(object)) return object.map((item) => withoutNulls(item, type)) as T;
+  if (!isRecord(object)) return object;
+  const entries = Object.entries(object).flatMap(([key, value]) => {
+    if (value === null && type === TEXT_MAP) return [[key, ""]];
+    if (value === null && type === "ObjectMeta" && key !== "creationTimestamp") return [];
+    const below = fieldType(type, key);
+    return [[key, below ? withoutNulls(value, below) : value]];
+  });
+  return Object.fromEntries(entries) as T;
+}

@@ -124,3 +124,17 @@ export function progressOf(live: Manifest): Progress {
 export function isOverdue(live: Manifest, now: Date): boolean {
   return progressOf(live).hasFailed || now.getTime() - Date.parse(statusOf(live).renewalTime ?? "") > 5 * MINUTE;
 }
+
+/** The commands that delete a Certificate, or another controller's object, and keep what it has written. */
+export function commandsToStop(writer: Manifest): string[] {
+  const { name, namespace } = writer.metadata;
+  const { revision } = progressOf(writer);
+  const kubectl = `kubectl${namespace ? ` -n ${namespace}` : ""} delete`;
+  return [
+    `${kubectl} ${writer.kind.toLowerCase()}.${writer.apiVersion.split("/")[0]} ${name} --cascade=orphan`,
+    // A request that is left behind would stand in the way of a later Certificate of the same name.
+    ...(revision > 0
+      ? [`${kubectl} certificaterequest ${requestOf(writer, revision).metadata.name} --ignore-not-found`]
+      : []),
+  ];
+}

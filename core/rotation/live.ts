@@ -3,6 +3,7 @@ import { describeObject, fromBase64, isRecord, type Manifest } from "../kubernet
 import { managersOf } from "../kubernetes/ownership";
 import { LEGACY_LAYOUT, PROXY_CERTIFICATE_HOURS, TLS_LAYOUT, TRUST_ROOTS_KEY } from "../linkerd/names";
 import { clientConfigOf } from "../linkerd/webhooks";
+import { valueAt } from "../overlay/paths";
 import { tryPem } from "../pki/pem";
 import { type Certificate, readCertificates } from "../pki/x509";
 import { HOUR, parseGoDuration, SECOND } from "../time";
@@ -67,10 +68,15 @@ export function haveSignedIn(secrets: readonly (Manifest | undefined)[]): string
   return records.length > 0 ? records.flatMap((record) => record.split(",")) : undefined;
 }
 
+/** The `values` in `linkerd-config`. */
+export function configuredValues(linkerdConfig: Manifest | undefined): Record<string, unknown> {
+  const values = readYaml(dataOf(linkerdConfig, "values") ?? "", { lenient: true });
+  return isRecord(values) ? values : {};
+}
+
 /** One scalar of the `values` in `linkerd-config`, by its dotted path. */
 export function configuredValue(linkerdConfig: Manifest | undefined, path: string): string | undefined {
-  const values = readYaml(dataOf(linkerdConfig, "values") ?? "", { lenient: true });
-  const value = path.split(".").reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), values);
+  const value = valueAt(configuredValues(linkerdConfig), ...path.split("."));
   return typeof value === "object" || value === undefined || value === "" ? undefined : String(value);
 }
 

@@ -101,7 +101,8 @@ function severalSteps({ added, newSigner, removed, relied }: Step, { signer }: W
     `this update would ${changes.filter(Boolean).join(" and ")} at once, which breaks trust in the cluster's present roots.`,
     "A rotation takes three updates: add the new root under a new name, make it the signer, remove the old one.",
     "A Mesh in a cluster can take them by itself: keep the old root with retire: true, and set rotation.automatic.",
-    "If you meant no rotation, undo the change of name or certificate; to take over an install, supply its roots.",
+    "If you meant no rotation, undo the change of name or certificate.",
+    "To take over a running Linkerd, also after a lost state, supply its roots: `meshwright adopt` prints the args.",
     override(removed.length > 0 ? removed : relied),
   ];
   return { path: "authorities", message: message.join("\n") };

@@ -103,7 +103,7 @@ describe("a hurried edit of a running mesh", () => {
     await apply(off);
     await assertIntact();
     const on = { controlPlane: {}, webhooks: {} };
-    assert.match(await refused(on, "preview"), /linkerd-config: exists already.*Set adopt/);
+    assert.match(await refused(on, "preview"), /linkerd-config: exists already.*meshwright adopt/);
     await apply({ ...on, adopt: true, options: { aliases: base.options.aliases } });
   });
 

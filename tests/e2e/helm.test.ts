@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { merged } from "../support/memory/cluster";
 import * as pki from "../support/pki";
 import { repoStack, useSandbox } from "./support";
 import { REAL_CHARTS, SMALL_CHARTS, withCharts } from "./support/charts";
@@ -38,7 +39,8 @@ describe("adopting a Helm install", () => {
 
   before(async () => {
     anchor = await pki.root();
-    await runHelmInstall(sandbox(), { ...(await pki.chartIdentity(anchor)), webhookFailurePolicy: "Fail" });
+    const values = { webhookFailurePolicy: "Fail", identity: { issuer: { issuanceLifetime: "12h" } } };
+    await runHelmInstall(sandbox(), merged(await pki.chartIdentity(anchor), values));
     uids = await helmUids();
     stack = await repoStack(sandbox(), "prod", { ...withCharts(charts), propagationSeconds: 2 });
   });
@@ -59,6 +61,15 @@ describe("adopting a Helm install", () => {
     assert.match(output, /trustDomain: .* the running proxies use "cluster.local"/);
   });
 
+  it("refuses to drop a setting that the args do not state", async () => {
+    stack.configure({ trustDomain: undefined, ...withCharts(charts, { identity: { issuer: {} } }) });
+    assert.match(
+      await mesh.refused(sandbox(), stack, "preview"),
+      /values.identity.issuer.issuanceLifetime: runs as "12h"/,
+    );
+    stack.configure(withCharts(charts, { identity: { issuer: { issuanceLifetime: "12h" } } }));
+  });
+
   it("with the root supplied, keeps every object and refuses no pod", async () => {
     stack.configure({
       adopt: true,
@@ -74,16 +85,8 @@ describe("adopting a Helm install", () => {
     assert.deepEqual(refusals, []);
     assert.equal(injected, total);
 
-    await succeed(
-      sandbox(),
-      "kubectl",
-      "-n",
-      "linkerd",
-      "delete",
-      "secret",
-      "-l",
-      "owner=helm,name in (linkerd-crds,linkerd-control-plane)",
-    );
+    assert.deepEqual(await sandbox().api.list("/api/v1/secrets?labelSelector=owner%3Dhelm"), []);
+    assert.deepEqual(Object.keys((await sandbox().api.get(mesh.PATHS.issuer)).data), ["ca.crt", "tls.crt", "tls.key"]);
     assert.ok(Object.keys(uids).length >= 16);
     assert.deepEqual(await helmUids(), uids);
     assert.equal((await sandbox().api.get(mesh.PATHS.trustRoots)).data["ca-bundle.crt"], anchor.certPem.trim());

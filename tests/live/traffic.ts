@@ -129,6 +129,6 @@ export class Traffic {
     ];
     const list = { apiVersion: "v1", kind: "List", items: Array(times).fill(items).flat() };
     const admitted = await this.cluster.kubectl(`-n ${NAMESPACE} create --dry-run=server -o json -f -`, list);
-    assert.equal(admitted.match(/"name": "linkerd-proxy"/g)?.length, times);
+    assert.equal(admitted.match(/"linkerd.io\/proxy-version"/g)?.length, times);
   }
 }

@@ -101,7 +101,7 @@ describe("viz on a running mesh", function () {
     stack.configure({ extensions: { viz: {} } });
     assert.match(
       await mesh.refused(sandbox(), stack, "preview"),
-      /Namespace linkerd-viz: exists already.*Set adopt to true/,
+      /Namespace linkerd-viz: exists already.*adopt to true/,
     );
     await assertUndisturbed(async () => {
       await apply(stack, { adopt: true });

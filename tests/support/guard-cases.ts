@@ -80,6 +80,12 @@ const charts = {
   renderCrds: async () => [],
   renderControlPlane: async () => [],
 };
+const adopting = (args) => ({
+  ...settings(args),
+  renderControlPlane: async () => [
+    config({ controllerReplicas: 1, proxy: { defaultInboundPolicy: "all-unauthenticated" } }),
+  ],
+});
 const running = (version, ...more) => ({ live: [config({ linkerdVersion: version }), ...more] });
 
 export async function guardCases() {
@@ -106,7 +112,12 @@ export async function guardCases() {
     new Survey(Object.assign(new MemoryCluster(trusting), { fails: () => fails }), withDefaults({}));
   const record = (name, keepers) => saved(name, { keepers }, { type: "random:index/randomId:RandomId" });
   const [name, { entry }] = Object.entries(ownWebhooks(withDefaults({})))[0];
-  const rendering = (own) => ({ renderControlPlane: async () => [{ metadata: { name }, webhooks: [own] }] });
+  const rendering = (own) => ({
+    renderControlPlane: async () => [
+      { metadata: { name }, webhooks: [own] },
+      ...["config", "destination", "identity", "proxy-injector"].map((part) => core("Service", `linkerd-${part}`)),
+    ],
+  });
   const link = linkSettingsOf({ clusterName: "west", mode: "flat", remote: { context: "west" } });
   const installed = (uid, pair) => ({ uid, version: "edge-26.6.3", trust: { anchors: [read(pair)], issuer: [] } });
   const remote = (server) => ({ token: "t", cluster: { server } });
@@ -156,7 +167,7 @@ export async function guardCases() {
     "existing-object": {
       passes: { declared: { object: SECRET, adopt: false }, live: [meta(SECRET, OURS)] },
       refuses: [
-        [{ live: [SECRET] }, /exists already, made by another tool. Set adopt/],
+        [{ live: [SECRET] }, /exists already, made by another tool.*meshwright adopt/],
         [{ declared: { object: injector({}) }, live: [meta(injector({}), BY_PULUMI)] }, /made by another Pulumi stack/],
         [
           { declared: { adopt: true }, live: [SECRET], saved: [saved("old-issuer", SECRET)] },
@@ -216,7 +227,7 @@ export async function guardCases() {
       undecided: [NO_CLUSTER, { ...WAITING, unserved: ["Certificate"] }],
     },
     "exempt-namespace": {
-      passes: { declared: { namespace: "linkerd" }, live: [NAMESPACE] },
+      passes: { declared: { namespace: "linkerd", path: "createNamespace" }, live: [NAMESPACE] },
       refuses: [
         [{ live: [], component: WAITING.component }, /does not exist/],
         [
@@ -232,7 +243,10 @@ export async function guardCases() {
     },
     "namespace-given-up": {
       passes: { declared: { namespace: "linkerd" }, live: [NAMESPACE] },
-      refuses: [[{ live: [meta(NAMESPACE, OURS)] }, /^createNamespace: false would delete/]],
+      refuses: [
+        [{ live: [meta(NAMESPACE, OURS)] }, /^createNamespace: false would delete/],
+        [{ live: [] }, /does not exist/],
+      ],
       undecided: [NO_CLUSTER],
     },
     "one-linkerd": {
@@ -310,7 +324,10 @@ export async function guardCases() {
     },
     "chart-webhooks": {
       passes: { declared: { ...charts, ...rendering(entry) } },
-      refuses: [[{ declared: rendering({ ...entry, rules: [] }) }, /rules differ/]],
+      refuses: [
+        [{ declared: rendering({ ...entry, rules: [] }) }, /rules differ/],
+        [{ declared: { renderControlPlane: async () => [SERVER] } }, /a chart without linkerd-config/],
+      ],
       undecided: [
         { declared: { renderControlPlane: () => Promise.reject(new Unseen("charts", "cannot be rendered")) } },
       ],
@@ -329,6 +346,64 @@ export async function guardCases() {
         { declared: { release: release("edge-26.11.1") } },
         { ...running("edge-26.6.3"), declared: { release: release("edge-28.1.1") } },
       ],
+    },
+    "value-spelling": {
+      passes: {
+        declared: {
+          path: "values",
+          chart: "linkerd-control-plane",
+          values: { license: "x", podLabels: { podLabel: "a" } },
+        },
+      },
+      refuses: [
+        [
+          { declared: { values: { proxy: { defaultInboundPolcy: "deny" } }, render: async () => [] } },
+          /Did you mean proxy.defaultInboundPolicy/,
+        ],
+      ],
+      undecided: [
+        { declared: { values: { toleration: [] }, render: () => Promise.reject(new Unseen("charts", "is away")) } },
+      ],
+    },
+    adoption: {
+      passes: {
+        declared: withDefaults({ adopt: true }),
+        own: { charts: [adopting({})], mesh: [{}] },
+        live: [config({ proxy: { defaultInboundPolicy: "all-unauthenticated" } })],
+      },
+      refuses: [
+        [
+          { live: [config({ proxy: { defaultInboundPolicy: "deny" } })] },
+          /values.proxy.defaultInboundPolicy: runs as "deny"/,
+        ],
+        [{ live: [config({ linkerdVersion: "edge-25.4.4" })] }, /linkerdVersion: runs as "edge-25.4.4"/],
+        [{ live: [config({ highAvailability: true })] }, /highAvailability: runs as true/],
+        [{ live: [config({}), merged(SERVER, { spec: { replicas: 5 } })] }, /controllerReplicas: runs as 5/],
+        [{ live: [injector({ failurePolicy: "Fail" })] }, /proxyInjector.failurePolicy: runs as "Fail"/],
+        [
+          { live: [injector({ namespaceSelector: { matchLabels: { mesh: "on" } } })] },
+          /namespaceSelector: runs as .*"mesh"/,
+        ],
+        [
+          {
+            own: { trust: [{ kind: "trustAnchors" }] },
+            live: [SECRET, merged(CERTIFICATE, { spec: { duration: "48h" } })],
+          },
+          /issuer.validityHours: runs as 48, and would become 8760/,
+        ],
+        [
+          {
+            live: [
+              meta(config({}), {
+                labels: { "helm.toolkit.fluxcd.io/name": "mesh", "helm.toolkit.fluxcd.io/namespace": "flux" },
+              }),
+              object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "mesh", "flux"),
+            ],
+          },
+          /HelmRelease flux.mesh: still applies this install[^]*"suspend":true/,
+        ],
+      ],
+      undecided: [NO_CLUSTER],
     },
     "crd-change": {
       passes: {

@@ -21,6 +21,7 @@ const rotation = { automatic: true, peers: { west: { kubeconfig: "west.yaml", co
 const kept = { deletionProtection: false };
 const issuing = { ...common, ...kept, certManager: { enabled: false }, propagationSeconds: 7, rotation };
 const exemption = { force: true, retainOnDelete: true };
+const mirrored = { images: { registry: "registry.example.test/mirror", pullSecrets: ["mirror"] } };
 const chart = {
   charts: "https://charts.example.test",
   chartName: "vendor-control-plane",
@@ -59,6 +60,7 @@ export async function sampleArgs() {
   const certManager = { issuerRef: ref, webhookIssuerRef: ref, timeoutSeconds: 60 };
   const own = { highAvailability: true, webhooks: { enabled: true, ...webhooks } };
   const mesh = {
+    ...mirrored,
     createNamespace: false,
     alerts: { enabled: true, labels: { release: "monitoring" } },
     exemptNamespaces: ["flux"],
@@ -67,6 +69,7 @@ export async function sampleArgs() {
   };
   const extension = (name) => ({
     namespace: `mesh-${name}`,
+    createNamespace: false,
     charts: chart.charts,
     chartName: `vendor-${name}`,
     chartVersion: "1.2.5",
@@ -77,6 +80,7 @@ export async function sampleArgs() {
   );
   const lone = {
     ...kept,
+    ...mirrored,
     linkerdNamespace: "mesh",
     linkerdVersion: "2.19",
     adopt: true,
@@ -87,6 +91,7 @@ export async function sampleArgs() {
     tap: pki.pems(await pki.serving(root, "tap.linkerd-viz.svc")),
     tapInjector: pki.pems(await pki.serving(root, "tap-injector.linkerd-viz.svc")),
   };
+  const adopted = { trustAnchors: { authorities: { own: { certPem: root.certPem } } }, issuer: { fromCluster: true } };
   const bundles = { trustAnchorsPem: root.certPem, webhookCaBundlePem: root.certPem };
   return {
     Mesh: [
@@ -94,14 +99,15 @@ export async function sampleArgs() {
       { extensions },
       { ...supplied.identity, ...supplied.serving, extensions: { viz: vizPairs } },
       { trustAnchors: roots, webhookAuthorities: roots, certManager },
+      adopted,
     ],
     CertificateAuthorities: [{ ...roots, ...kept, commonName: "shared" }],
-    IdentityIssuer: [identity, supplied.identity, { trustAnchors: roots, certManager }],
+    IdentityIssuer: [identity, supplied.identity, { trustAnchors: roots, certManager }, adopted],
     IssuerRequest: [{ namespace: "mesh", trustDomain: "example.test", ...lifetime, ...kept }],
     WebhookCertificates: [serving, supplied.serving, { webhookAuthorities: roots, certManager }],
     AdmissionWebhooks: [{ ...common, ...webhooks, highAvailability: true, caBundlePem: root.certPem }],
     NamespaceExemption: [{ namespace: "flux", ...exemption }],
-    ControlPlane: [{ ...common, ...kept, ...own, ...chart, ...bundles, trustDomain: "example.test" }],
+    ControlPlane: [{ ...common, ...kept, ...own, ...chart, ...mirrored, ...bundles, trustDomain: "example.test" }],
     ClusterLink: [
       {
         clusterName: "west",

@@ -59,9 +59,12 @@ describe("a vendor's charts", () => {
   const BUOYANTS = ["linkerd-enterprise-crds", "linkerd-enterprise-control-plane"];
 
   it("have Buoyant's names in its repository, and the given names anywhere", async () => {
-    assert.deepEqual(await chartsOf({ charts: "https://buoyant.test", chartVersion: "2.19.1" }), BUOYANTS);
+    assert.deepEqual(await chartsOf({ charts: "https://buoyant.test", chartVersion: "2.19.1" }), [BUOYANTS[1]]);
     const named = { charts: "oci://mirror.test", chartVersion: "2.19.1", crdsChartName: "a", chartName: "b" };
-    assert.deepEqual(await chartsOf(named), ["oci://mirror.test/a", "oci://mirror.test/b"]);
+    assert.deepEqual(await chartsOf(named), ["oci://mirror.test/b"]);
+    const vendors = linkerdVersion("enterprise-2.19.1");
+    assert.equal(remoteChart("linkerd-crds", vendors, named).chart, "oci://mirror.test/a");
+    assert.equal(remoteChart("linkerd-crds", vendors, { charts: "https://buoyant.test" }).chart, BUOYANTS[0]);
   });
 
   it("are found in a folder, and a name that it lacks is refused", async () => {
@@ -69,7 +72,7 @@ describe("a vendor's charts", () => {
     const archives = BUOYANTS.map((name) => path.join(charts, `${name}-2.19.1.tgz`));
     try {
       for (const archive of archives) fs.writeFileSync(archive, "");
-      assert.deepEqual(await chartsOf({ charts }), archives);
+      assert.deepEqual(await chartsOf({ charts }), [archives[1]]);
       await assert.rejects(chartsOf({ charts, chartName: "other" }), /must hold other\/Chart.yaml/);
     } finally {
       fs.rmSync(charts, { recursive: true });

@@ -1,6 +1,7 @@
 /** An extension's chart, as resources. */
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import { extensionSign } from "../../../cluster/running";
 import { isSameObject } from "../../../core/kubernetes/manifest";
 import { OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
@@ -21,11 +22,7 @@ const RECREATED = { deleteBeforeReplace: true, protect: false };
 export function installExtension(scope: Scope, chart: ExtensionChart, at: Placement): void {
   const { name, parent, dependsOn, hooks, adopt } = at;
   const { id, source, namespace, values, args } = chart;
-  const sign = {
-    apiVersion: "rbac.authorization.k8s.io/v1",
-    kind: "ClusterRole",
-    metadata: { name: EXTENSIONS[id].clusterRole },
-  };
+  const sign = extensionSign(id);
   scope.gate.declare("object", { object: sign, adopt: adopt === true });
   const owned = { [OWNER_ANNOTATION]: scope.ownerId() };
 

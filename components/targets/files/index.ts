@@ -67,8 +67,8 @@ export class FilesTarget implements Target {
     return this.own(stage ? annotated(object, { [STAGE_ANNOTATION]: stage }) : object);
   }
 
-  patch(fields: ObjectSpec): pulumi.Resource[] {
-    return this.own(annotated(fields, PATCH_ANNOTATIONS));
+  patch(fields: ObjectSpec, at?: Placement): pulumi.Resource[] {
+    return this.own(annotated(fields, { ...PATCH_ANNOTATIONS, ...(at?.stage && { [STAGE_ANNOTATION]: at.stage }) }));
   }
 
   annotate(): void {}

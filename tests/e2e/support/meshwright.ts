@@ -74,14 +74,14 @@ export function kubeconfigAs({ kubeconfig, dir }, user) {
 }
 
 /** A kind that takes any spec, as a stand-in for another project's. */
-export async function serveKind({ api }, group, kind, version = "v1") {
+export async function serveKind({ api }, group, kind, version = "v1", scope = "Namespaced") {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   await api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
-      scope: "Namespaced",
+      scope,
       names: { kind, plural },
       versions: [{ name: version, served: true, storage: true, schema }],
     },

@@ -45,7 +45,7 @@ export function sidecarUpgradeTests(releases, helmModes) {
     describe(`after adoption from helm install ${mode}`, () => {
       const sandbox = useSandbox({ realInjector: false });
 
-      it("drops Helm's own settings with a warning, keeps a third party's, and goes through", async () => {
+      it("drops the setting that the args clear, keeps a third party's, and goes through", async () => {
         const [older] = releases();
         const anchor = await pki.root();
         const values = {
@@ -59,7 +59,7 @@ export function sidecarUpgradeTests(releases, helmModes) {
 
         const trustAnchors = { authorities: { existing: pki.pems(anchor) } };
         const stack = await repoStack(sandbox(), "staging", {
-          ...withCharts(older, older.values),
+          ...withCharts(older, { ...older.values, priorityClassName: "" }),
           adopt: true,
           trustAnchors,
         });

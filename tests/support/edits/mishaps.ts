@@ -3,6 +3,7 @@
  * `command` for it. `repair` runs after the step has been judged.
  */
 import assert from "node:assert/strict";
+import { eventually } from "../../../sandbox";
 import { PATHS, program } from "../../e2e/support/mesh";
 import { UP } from "../../e2e/support/running";
 import { programOf, withValue } from "./catalogue";
@@ -32,6 +33,8 @@ export const MISHAPS = {
     async prepare({ sandbox, resource }) {
       const path = DELETED[resource % DELETED.length];
       await sandbox.api.delete(path);
+      // The harm that this does must show before the update starts.
+      if (path.endsWith("injector")) await eventually(async () => !(await sandbox.admit("apps")).injected, 60_000);
       return {
         check: async (code) => assert.ok(code !== 0 || (await sandbox.api.get(path)), `success without ${path}`),
       };

@@ -7,7 +7,7 @@ import { GUARDS_PAGE, renderGuardsPage } from "../../support/reference/guards";
 
 describe("the list of guards", () => {
   it("has the guard of each file", () => {
-    const others = ["declarations", "exceptions", "guard", "index", "verdict"];
+    const others = ["crd-plan", "declarations", "exceptions", "guard", "index", "verdict"];
     const files = fs.readdirSync(path.join(ROOT, "guards")).map((file) => path.basename(file, ".ts"));
     assert.deepEqual([...GUARDS.map(({ name }) => name), ...others].sort(), files.sort());
   });
