@@ -15,7 +15,7 @@ export type * from "./components/extension-args";
 export { Multicluster, type MulticlusterArgs } from "./components/multicluster";
 export { Viz, type VizArgs } from "./components/viz";
 export { type ChartArgs, ControlPlane, type ControlPlaneArgs, type VersionJump } from "./components/control-plane";
-export { type ExportSettings, FluxExport, type FluxExportArgs } from "./components/flux-export";
+export { type ExportSettings, type FluxArgs, FluxExport, type FluxExportArgs } from "./components/flux-export";
 export { IdentityIssuer, type IdentityIssuerArgs } from "./components/identity-issuer";
 export { IssuerRequest, type IssuerRequestArgs } from "./components/issuer-request";
 export { collectObjects } from "./components/targets/files";

@@ -57,7 +57,7 @@ export function declareAlerts(
     return { groups: [{ name: "linkerd", rules }] };
   });
   const metadata = { name: "linkerd-alerts", namespace, labels: { ...commonLabels, ...alerts.labels } };
-  scope.target.own({ ...PROMETHEUS_RULE, metadata, spec }, at);
+  scope.target.own({ ...PROMETHEUS_RULE, metadata, spec }, { ...at, stage: "alerts" });
 }
 
 function certificatesOf(settings: MeshSettings, ends: Record<string, string>): Promise<WatchedCertificate[]> {

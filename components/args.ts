@@ -171,7 +171,7 @@ export interface PeerArgs {
 }
 
 /**
- * How roots are rotated. An export to Git reads no cluster, and so refuses these settings.
+ * How roots are rotated. In an export to Git, `automatic` and `peers` need `observe`.
  *
  * @see docs/rotation.md
  */
@@ -183,6 +183,25 @@ export interface RotationArgs {
    * must list every other. An entry that leads to this cluster is skipped, so all can share one list.
    */
   readonly peers?: Record<string, PeerArgs>;
+  /** Only in an export: the cluster that Flux applies it to, against which each step is checked. It is only read. */
+  readonly observe?: ObservedClusterArgs;
+  /**
+   * In an export without `observe`: the steps that you have checked yourself, by the names that their refusals print.
+   * Default: none.
+   */
+  readonly confirm?: pulumi.Input<pulumi.Input<string>[]>;
+}
+
+/**
+ * The cluster that an export reads. Give a kubeconfig, a context or both.
+ *
+ * @see docs/flux.md
+ */
+export interface ObservedClusterArgs {
+  /** A kubeconfig's path or text. It is kept as a secret. Default: the files that kubectl would use. */
+  readonly kubeconfig?: pulumi.Input<string>;
+  /** The context in that kubeconfig. Required without `kubeconfig`. Default: the kubeconfig's current one. */
+  readonly context?: pulumi.Input<string>;
 }
 
 /** Which Linkerd a component serves. */

@@ -18,12 +18,34 @@ import { peek } from "./scope/inputs";
 import { settle, type Settled } from "./scope/settle";
 import type { Write } from "./scope/writes";
 
+/**
+ * How Flux finds and applies an export. The export writes its own Flux Kustomizations from these.
+ *
+ * @see docs/flux.md
+ */
+export interface FluxArgs {
+  /** The export's folder, from the root of the repository. Default: found from the nearest `.git`, else `directory`. */
+  readonly path?: string;
+  /** Begins the Kustomizations' names. Default: the first `path`, such as `exports-prod`. */
+  readonly name?: string;
+  /** The namespace of the Kustomizations, the source and the SOPS Secret. Default: `flux-system`. */
+  readonly namespace?: string;
+  /** `GitRepository`, `OCIRepository` or `Bucket`. Default: `GitRepository`. */
+  readonly sourceKind?: string;
+  /** The source's name. Default: `flux-system`. */
+  readonly sourceName?: string;
+  /** The Secret with the age key. Default: `sops-age`. */
+  readonly sopsSecret?: string;
+}
+
 /** The config key `export` of the repository's stacks: where an export goes, and who can read its Secrets. */
 export interface ExportSettings {
   /** The folder to write, relative to the folder of `Pulumi.yaml`. Each stack needs its own. */
   readonly directory: string;
   /** The age public keys that SOPS encrypts Secrets for. Default: none, which leaves the Secrets out. */
   readonly ageRecipients?: string[];
+  /** How Flux finds and applies the folder. Default: Flux's usual names. */
+  readonly flux?: FluxArgs;
 }
 
 /** The args of `FluxExport`. */
@@ -35,6 +57,8 @@ export interface FluxExportArgs {
    * Outputs. Default: none, which leaves the Secrets out.
    */
   readonly ageRecipients?: pulumi.Input<string>[];
+  /** How Flux finds and applies the folder. Default: Flux's usual names. */
+  readonly flux?: pulumi.Input<FluxArgs>;
   /** Whole Kubernetes objects, or lists of them, such as `collectObjects` gives. Any field may be an Output. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
   readonly manifests: pulumi.Input<any[]>;
@@ -110,7 +134,7 @@ function prepare(
     void pulumi.log.warn("Nothing is exported until the folder, recipients and images are known.", owner);
     return async () => [];
   }
-  const { directory, images, ageRecipients: recipients = [] } = args;
+  const { directory, flux, images, ageRecipients: recipients = [] } = args;
   const { value, known } = objects;
   const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;
   refuse("FluxExport", when(known && !Array.isArray(value), "manifests", "use a list of Kubernetes objects"));
@@ -119,7 +143,13 @@ function prepare(
   const encrypt = (yaml: string): string => encryptWithSops(yaml, recipients);
   const encryption = recipients.length > 0 ? { recipients, sealKey: sealKey ?? "", encrypt } : undefined;
   const manifests = (Array.isArray(value) ? value : []).filter(hasKnownIdentity);
-  const next = renderExport({ stack, manifests, images, encryption }, folder.previous);
+  const isLost = !flux?.path && !folder.pathInRepository() && /^(\/|\.\.)/.test(directory);
+  if (isLost)
+    void pulumi.log.warn(`${directory} is in no Git repository, so Flux may not find it. Set flux.path.`, owner);
+  const next = renderExport(
+    { stack, manifests, images, encryption, flux, path: folder.pathInRepository() ?? directory },
+    folder.previous,
+  );
 
   const changes = folder.changesFor(next);
   const isDue = !complete || folder.differsFrom(next);
@@ -144,7 +174,12 @@ function summary(directory: string, { written, removed }: FolderChanges, preview
   return `${directory}: ${wrote} ${count(written.length, "file")}.${removals}`;
 }
 
-function explain(owner: pulumi.Resource, { keptImages, omittedSecrets }: RenderedExport): void {
+const HAND_WRITTEN =
+  "This folder has no Flux Kustomizations of its own, so its order is yours to keep. To have them written, set prune: false " +
+  "on each of yours, let Flux apply that, delete them, and export with flux: {}.";
+
+function explain(owner: pulumi.Resource, { record, keptImages, omittedSecrets }: RenderedExport): void {
+  if (!record.name) void pulumi.log.warn(HAND_WRITTEN, owner);
   for (const [asked, kept] of keptImages) void pulumi.log.info(`Keeping ${kept}, which Flux set, for ${asked}.`, owner);
   if (omittedSecrets.length === 0) return;
   void pulumi.log.warn(

@@ -24,6 +24,7 @@ export interface Declarations {
     readonly isExport: boolean;
     /** Whether the component has the option `retainOnDelete`, which hands its objects over. */
     readonly retains: boolean;
+    readonly isProtected: boolean;
     readonly hasDependencies: boolean;
     /** Whether the component makes its children after its constructor, once its args have arrived. */
     readonly isLate: boolean;
@@ -90,6 +91,8 @@ export interface Declarations {
     readonly lineage: Promise<string>;
     readonly set: Promise<RootSetReading>;
     readonly retiring: readonly string[];
+    /** Whether the set is an exported mesh's, and not one that meshes elsewhere take and check. */
+    readonly isInUse: boolean;
   };
   /** A set of roots in its role. */
   trust: {

@@ -45,6 +45,8 @@ export interface Evidence {
   declaredByOthers<K extends Kind>(kind: K): (Declarations[K] & { readonly hasSameProvider: boolean })[];
   state(): Promise<History>;
   cluster(): Promise<ClusterReader>;
+  /** The same, or for an export the cluster of `rotation.observe`, whose objects are Flux's. */
+  running(): Promise<ClusterReader>;
   provider(): Promise<ProviderSettings>;
   /** The value of the owner annotation on the component's objects. Undefined before its first update. */
   ownerId(): Promise<string | undefined>;
@@ -89,4 +91,11 @@ export function unlessOnItsWay(
   const [{ path, message }, ...others] = problems as [Problem];
   const rest = others.map((other: Problem) => `\n${other.path}: ${other.message}`).join("");
   throw new Unseen(path, `${message}${rest}\nWhat the component depends on may still put this right.`);
+}
+
+/** The cluster in which the mesh runs. Undefined for an export that observes none, where a guard goes by the state. */
+export function runningIfAny(evidence: Evidence): Promise<ClusterReader | undefined> {
+  return evidence
+    .running()
+    .catch((error: unknown) => (Unseen.from(error)?.exception === "export" ? undefined : Promise.reject(error)));
 }

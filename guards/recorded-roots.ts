@@ -1,17 +1,17 @@
 import { type Problem, quote, when } from "../core/problems";
 import { certificatesIn } from "../core/rotation/live";
-import { ESTABLISHED, recordedStepProblems, type SetRecord } from "../core/rotation/recorded";
-import { certificatesOf, includes, type WantedTrust } from "../core/rotation/step";
+import { delicateSteps, ESTABLISHED, recordedStepProblems, type SetRecord } from "../core/rotation/recorded";
+import { certificatesOf, includes, trustedIn, type WantedTrust } from "../core/rotation/step";
 import { recordIn, type Saved } from "../core/state";
 import type { Evidence, Guard } from "./guard";
 
 export const recordedRoots: Guard<"rootRecord"> = {
   name: "recorded-roots",
   refuses:
-    "In an export or a stack of shared roots: a new root that signs at once, a dropped signer, and a rename without an alias.",
+    "In an export or a stack of shared roots: a new root that signs at once, a dropped signer, and a rename without an alias. In an export, also a step that is neither observed nor confirmed.",
   about: "rootRecord",
-  reads: () => ["abandon"],
-  async judge({ prefix, lineage, set, retiring }, evidence) {
+  reads: () => ["abandon", "rotation.confirm"],
+  async judge({ prefix, lineage, set, retiring, isInUse }, evidence) {
     const [{ all, own }, wanted] = await Promise.all([evidence.state(), set]);
     const before = recordOf(own.filter(({ suffix }) => (evidence.component.name + suffix).startsWith(`${prefix}-`)));
     if (!before) return renameProblems(all, `${await lineage}$`, prefix, wanted, evidence);
@@ -19,11 +19,28 @@ export const recordedRoots: Guard<"rootRecord"> = {
     const isRetiring = wanted.roots.some(
       ({ name, certificate }) => retiring.includes(name) && certificate?.fingerprint === before.signer,
     );
-    return before.signer && isRetiring
-      ? []
-      : recordedStepProblems(wanted, before, !!wanted.signer.generated, evidence.now);
+    if (before.signer && isRetiring && !isInUse) return [];
+    const problems = recordedStepProblems(wanted, before, !!wanted.signer.generated, evidence.now);
+    return problems.length > 0 || !isInUse ? problems : uncheckedSteps(wanted, before, evidence);
   },
 };
+
+/** The guard rotation-step judges a step against the observed cluster, if that runs this very mesh. */
+async function uncheckedSteps(wanted: WantedTrust, before: SetRecord, evidence: Evidence): Promise<Problem[]> {
+  const trusts = evidence.declared("trust");
+  const { observe, confirm = [] } = trusts[0]?.settings.rotation ?? {};
+  const steps = delicateSteps(wanted, before, evidence.now).filter(({ name }) => !confirm.includes(name));
+  if (steps.length === 0) return [];
+  const held = await Promise.all(
+    trusts.map(async ({ kind, survey }) => (observe ? trustedIn(await (await survey()).live(kind, wanted)) : [])),
+  );
+  if (held.flat().some((root) => includes(before.roots, root))) return [];
+  const cause = observe ? "The cluster in rotation.observe has none of these roots" : "This export reads no cluster";
+  return steps.map(({ name, needs }) => ({
+    path: "rotation",
+    message: `${needs} ${cause}, so that cannot be checked. Name the mesh's cluster in rotation.observe, or check with \`meshwright status\` and add "${name}" to rotation.confirm.`,
+  }));
+}
 
 function recordOf(resources: readonly Saved[]): SetRecord | undefined {
   if (!resources.some(({ name }) => name.endsWith(ESTABLISHED))) return undefined;

@@ -40,6 +40,15 @@ export class ExportFolder {
     };
   }
 
+  /** Undefined outside a Git repository. */
+  pathInRepository(): string | undefined {
+    for (let root = this.directory; ; root = path.dirname(root)) {
+      if (fs.existsSync(path.join(root, ".git")))
+        return path.relative(root, this.directory).replaceAll(path.sep, "/") || ".";
+      if (root === path.dirname(root)) return undefined;
+    }
+  }
+
   /** What `write` would do. It refuses to replace a file that no export wrote. */
   changesFor({ files }: ExportContents): FolderChanges {
     const own = new Set(this.previous?.record.files);

@@ -39,7 +39,14 @@ export function declareLinkObjects(scope: Scope, settings: LinkSettings, remote?
     const clear = async (): Promise<[]> => (await (await scope.cluster())?.remove(object), []);
     const beforeCreate = settings.adopt || scope.component.retains ? scope.gate.hook(clear) : [];
     const recreated = { replacementTrigger: digest, deleteBeforeReplace: true, hooks: { beforeCreate } };
-    return target.own(object, { name: name + suffix, parent, adopt: settings.adopt, ...recreated, ...more });
+    return target.own(object, {
+      name: name + suffix,
+      parent,
+      adopt: settings.adopt,
+      stage: "links",
+      ...recreated,
+      ...more,
+    });
   }
 
   function ownSecret(object: Manifest, suffix: string): pulumi.Resource[] {

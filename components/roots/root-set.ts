@@ -41,9 +41,13 @@ export function declareRootSet(site: Site, settings: RootSettings<pulumi.Input<s
 }
 
 /** With no cluster to compare against, a set of roots is judged by what the state has of it. */
-function recordSet({ scope: { gate }, parent, prefix }: Site, { signer, reading }: RootSet, retiring: string[]): void {
+function recordSet(
+  { scope: { gate, owner }, parent, prefix }: Site,
+  { signer, reading }: RootSet,
+  retiring: string[],
+): void {
   const lineage = peek(parent.urn).then((urn) => partsOf(urn!).lineage);
-  gate.declare("rootRecord", { prefix, lineage, set: reading, retiring });
+  gate.declare("rootRecord", { prefix, lineage, set: reading, retiring, isInUse: owner !== parent });
   // Both resources wait for the guards, so that a refused update leaves no trace in them.
   const dependsOn = gate.passed.then(() => []);
   new RandomId(prefix + ESTABLISHED, { byteLength: 1 }, { parent, dependsOn, ignoreChanges: ["keepers"] });

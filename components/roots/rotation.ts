@@ -32,7 +32,8 @@ export function declareRotation(scope: Scope, kind: TrustKind, set: RootSet, set
   }
   let looking: Promise<Standing> | undefined;
   const standing = (): Promise<Standing> => (looking ??= look());
-  if (kind === "trustAnchors") {
+  // An export only reads.
+  if (kind === "trustAnchors" && !scope.component.isExport) {
     scope.writes.push({
       isDue: () => standing().then(({ seen }) => !!seen && seen.survey.mustAnnounce(seen.plan)),
       async act() {

@@ -13,7 +13,7 @@ export function surveyOf(scope: Scope, settings: MeshSettings): Promise<Survey> 
 }
 
 async function start(scope: Scope, settings: MeshSettings): Promise<Survey> {
-  const [cluster, { own }] = await Promise.all([scope.sources.cluster(), scope.history]);
+  const [cluster, { own }] = await Promise.all([scope.sources.running(settings.rotation.observe), scope.history]);
   const pinned = own.flatMap((resource) => certificatesIn(recordIn(resource).certPem));
   const readers = Object.entries(settings.rotation.peers).map(async ([name, peer]) => {
     const { context, namespace = settings.namespace } = peer;

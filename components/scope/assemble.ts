@@ -38,12 +38,13 @@ export function openScope(
   name: string,
   subject: string,
   opts: pulumi.ResourceOptions,
-  isLate = false,
+  { isLate = false, isProtected = false } = {},
 ): Scope {
   const collection = collectionFor(owner);
   const scope = new Scope(owner, subject, {
     name,
     isLate,
+    isProtected,
     isExport: collection !== undefined,
     retains: opts.retainOnDelete === true,
     // From another language, no dependencies arrive as an empty list.
@@ -69,15 +70,16 @@ export function assemble<S, Made extends Outputs>(
     return { scope, output: (key) => outputs[key], toSave: async (...except) => without(outputs, except) };
   }
 
-  const scope = openScope(component, parsed.name, parsed.subject, opts, !parsed.settings);
+  const canBeProtected = "deletionProtection" in (parsed.grammar.schema as z.ZodObject).shape;
+  const isProtected = canBeProtected && (parsed.args as { deletionProtection?: boolean }).deletionProtection !== false;
+  const scope = openScope(component, parsed.name, parsed.subject, opts, { isLate: !parsed.settings, isProtected });
   let given = parsed.args;
   function make(settings: S): Made {
     const outputs = declare(scope, settings);
     if ("stated" in (settings as object) && (settings as Settings).adopt)
       scope.gate.declare("adoption", settings as Settings);
     scope.close();
-    if ("deletionProtection" in (parsed.grammar.schema as z.ZodObject).shape)
-      void declareProtection(scope, (given as { deletionProtection?: boolean }).deletionProtection ?? true);
+    if (canBeProtected) void declareProtection(scope, isProtected);
     return outputs;
   }
   async function makeLater(): Promise<Partial<Made>> {

@@ -65,6 +65,7 @@ export class Scope {
         ),
       state: () => sources.state(),
       cluster: () => sources.cluster(),
+      running: () => sources.running(ofKind(own.declarations, "trust")[0]?.settings.rotation.observe),
       provider: () => sources.provider(),
       ownerId: () => peek(this.ownerRecord?.hex),
     };

@@ -1,9 +1,10 @@
 /** Where one component's evidence comes from. Each source throws `Unseen` if it cannot be read. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../../cluster/cluster";
+import type { PeerSettings } from "../../core/args/defaults";
 import { aliasUrns, providerInput } from "../../core/sdk-internals";
 import { type History, historyOf } from "../../core/state";
-import { type ProviderSettings, Unseen } from "../../guards/guard";
+import { known, type ProviderSettings, Unseen } from "../../guards/guard";
 import type { Run } from "../run/run";
 import { peek } from "./inputs";
 
@@ -17,6 +18,7 @@ export function kubernetesProviderOf(resource: pulumi.Resource): pulumi.Provider
 export class Sources {
   private history?: Promise<History>;
   private connection?: Promise<Cluster>;
+  private observed?: Promise<Cluster>;
 
   constructor(
     private readonly run: Run,
@@ -30,6 +32,11 @@ export class Sources {
 
   cluster(): Promise<Cluster> {
     return (this.connection ??= this.connect());
+  }
+
+  /** The cluster in which the component runs. For an export, that is the one that `observe` names, if any. */
+  running(observe: PeerSettings | undefined): Promise<Cluster> {
+    return observe && this.isExport ? (this.observed ??= this.observe(observe)) : this.cluster();
   }
 
   async provider(): Promise<ProviderSettings> {
@@ -53,6 +60,16 @@ export class Sources {
     if (!reading) throw new Unseen("state", "is mocked.", "mocks");
     const [all, urns] = await Promise.all([reading, peek([this.owner.urn, ...aliasUrns(this.owner)])]);
     return historyOf(all, urns as string[]);
+  }
+
+  private async observe({ kubeconfig, context }: PeerSettings): Promise<Cluster> {
+    if (!this.run.surroundings) throw new Unseen("cluster", "is mocked.", "mocks");
+    const arrived = known("rotation.observe.kubeconfig", await peek({ kubeconfig }));
+    // One that turns out empty must not lead to whichever cluster is current.
+    return this.run.surroundings.connect({
+      kubeconfig: kubeconfig === undefined ? undefined : arrived.kubeconfig || "(empty)",
+      context,
+    });
   }
 
   private async connect(): Promise<Cluster> {

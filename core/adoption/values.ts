@@ -42,11 +42,11 @@ const isUnder = (path: readonly string[], parents: object): boolean =>
 
 /** `ours` are the values that the settings add to the chart's. Any other that `running` lacks is at its default there too. */
 function changes(running: Values, wanted: Values, ours: Values, owned: object): ValueChange[] {
-  const absent = leavesOf(ours).filter(([path]) => valueAt(running, ...path) === undefined);
+  const absent = leavesOf(ours).filter(([path]) => (valueAt(running, ...path) ?? null) === null);
   const cleared = absent.map(([path, value]): Leaf => [path, value === true ? false : Array.isArray(value) ? [] : ""]);
   return [...leavesOf(running), ...cleared]
-    .filter(([path]) => !NO_SETTING.test(path[0]!) && !isUnder(path, owned))
-    .map(([path, value]) => ({ path, running: value ?? "", wanted: valueAt(wanted, ...path) }))
+    .filter(([path, value]) => value !== null && !NO_SETTING.test(path[0]!) && !isUnder(path, owned))
+    .map(([path, value]) => ({ path, running: value, wanted: valueAt(wanted, ...path) }))
     .filter((change) => !isSameValue(change.running, change.wanted));
 }
 

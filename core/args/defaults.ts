@@ -86,7 +86,12 @@ export interface Settings<Pem = unknown> extends ExtensionInput {
   readonly controlPlane: ControlPlaneSettings;
   readonly certManager: CertManagerSettings;
   readonly propagationSeconds: number;
-  readonly rotation: { readonly automatic: boolean; readonly peers: Record<string, PeerSettings<Pem>> };
+  readonly rotation: {
+    readonly automatic: boolean;
+    readonly peers: Record<string, PeerSettings<Pem>>;
+    readonly observe?: PeerSettings<Pem>;
+    readonly confirm?: string[];
+  };
   readonly alerts: { readonly enabled: boolean; readonly labels: Record<string, string> };
   readonly adopt: boolean;
   /** Which of `STATABLE` the args give. An adoption changes only what they do. */
@@ -149,7 +154,7 @@ export function withDefaults<Pem>(given: Given<Pem>): Settings<Pem> {
     commonLabels: isRecord(values.commonLabels) ? (values.commonLabels as Record<string, string>) : {},
     certManager: certManagerOf(given.certManager),
     propagationSeconds: given.propagationSeconds ?? DEFAULT_PROPAGATION_SECONDS,
-    rotation: { automatic: given.rotation?.automatic ?? false, peers: given.rotation?.peers ?? {} },
+    rotation: { ...given.rotation, automatic: given.rotation?.automatic ?? false, peers: given.rotation?.peers ?? {} },
     alerts: { enabled: given.alerts?.enabled ?? given.alerts !== undefined, labels: given.alerts?.labels ?? {} },
     images: given.images ?? {},
     adopt: given.adopt ?? false,

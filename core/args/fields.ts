@@ -296,7 +296,20 @@ export const meshFields = z.strictObject({
     { swayedBy: ["release"] },
   ).optional(),
   propagationSeconds: z.int().min(0).max(86_400).optional(),
-  rotation: group({ automatic: plainFlag, peers: plain(z.record(dnsLabel, peer)).optional() }).optional(),
+  rotation: group({
+    automatic: plainFlag,
+    peers: plain(z.record(dnsLabel, peer)).optional(),
+    observe: withRules(group({ kubeconfig: kubeconfig.optional(), context: context.min(1).optional() }), (given) =>
+      when(
+        !given.kubeconfig && !given.context,
+        "context",
+        "is required without a kubeconfig: name the cluster's context",
+      ),
+    ).optional(),
+    confirm: whole(
+      z.array(pattern("(sign|remove)(-[0-9a-f]{8}){1,2}", "copy the step's name from its refusal")),
+    ).optional(),
+  }).optional(),
   alerts: group({ enabled: plainFlag, labels: z.record(labelKey, labelValue).optional() }).optional(),
   extensions: group({
     viz: group({ ...extension, ...vizCertificateFields }).nullish(),

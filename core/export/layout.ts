@@ -9,16 +9,16 @@ import { withoutNulls } from "../overlay/text-fields";
 import { type Problem, refuse } from "../problems";
 import { asPatch, isPatch } from "./patches";
 
-/**
- * The folders of an export, in the order to apply them. Webhooks follow the pods that serve them, and workloads follow
- * the injector, or they would start without a proxy.
- */
+/** The folders of an export. `order.ts` says what each waits for, which is always among those before it. */
 export const STAGES = [
   "cni",
   "mesh",
+  "servers",
   "mesh-webhooks",
   "extensions",
   "extension-webhooks",
+  "links",
+  "alerts",
   "workloads",
   "workload-webhooks",
 ] as const;
@@ -46,12 +46,12 @@ export function layOut(manifests: readonly Manifest[]): Placed[] {
       ),
     ),
   );
-  const meshNamespaces = new Set(
-    objects.flatMap((object) =>
-      named.get(fileName(object)) === "mesh"
-        ? object.metadata.name
-        : (object.metadata.labels?.[CONTROL_PLANE_NS_LABEL] ?? []),
-    ),
+  const homes = new Map<unknown, Stage>(
+    objects.flatMap((object) => {
+      const stage = object.kind === NAMESPACE ? named.get(fileName(object)) : undefined;
+      const linkerds = object.metadata.labels?.[CONTROL_PLANE_NS_LABEL];
+      return stage ? [[object.metadata.name, stage] as const] : linkerds ? [[linkerds, "mesh"] as const] : [];
+    }),
   );
   const byName = new Map<string, Manifest>();
   const problems: Problem[] = [];
@@ -65,7 +65,7 @@ export function layOut(manifests: readonly Manifest[]): Placed[] {
   }
   refuse("FluxExport", [...problems, ...objects.flatMap(exposedKey)]);
   return [...byName]
-    .map(([name, object]) => ({ object, path: `${named.get(name) ?? stageOf(object, meshNamespaces)}/${name}` }))
+    .map(([name, object]) => ({ object, path: `${named.get(name) ?? stageOf(object, homes)}/${name}` }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
@@ -92,11 +92,20 @@ function merge(a: Manifest, b: Manifest): Manifest {
   return { ...a, ...b, metadata: { ...a.metadata, ...b.metadata, labels, annotations } };
 }
 
-function stageOf(object: Manifest, meshNamespaces: ReadonlySet<unknown>): Stage {
+/** What a server may need in order to start, in its own namespace. */
+const SUPPLIES =
+  /^(Secret|ConfigMap|ServiceAccount|PersistentVolumeClaim|LimitRange|ResourceQuota)$|\.(cert-manager\.io|external-secrets\.io|bitnami\.com|rbac\.authorization\.k8s\.io)$|^NetworkPolicy\./;
+/** Linkerd's validators see these, and a validator that is down must not hold up the stage that repairs it. */
+const VALIDATED = /\.(linkerd\.io|gateway\.networking\.k8s\.io)$/;
+
+/** `homes` has the stage that makes each of the mesh's namespaces. */
+function stageOf(object: Manifest, homes: ReadonlyMap<unknown, Stage>): Stage {
   const kind = kindOf(object);
   if (WEBHOOK_CONFIGURATIONS.includes(kind)) return isLinkerds(object) ? "mesh-webhooks" : "workload-webhooks";
-  const first = kind === NAMESPACE || kind === CRD || isLinkerds(object);
-  return first || meshNamespaces.has(object.metadata.namespace) ? "mesh" : "workloads";
+  if (VALIDATED.test(kind)) return "workloads";
+  if (kind.endsWith(".monitoring.coreos.com") && isLinkerds(object)) return "alerts";
+  if (kind === NAMESPACE || kind === CRD || isLinkerds(object)) return "mesh";
+  return (SUPPLIES.test(kind) && homes.get(object.metadata.namespace)) || "workloads";
 }
 
 const LONGEST_NAME = 120;

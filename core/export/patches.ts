@@ -17,3 +17,6 @@ export function isPatch({ kind, metadata }: Manifest): boolean {
     Object.entries(PATCH_ANNOTATIONS).every(([key, value]) => metadata.annotations?.[key]?.toLowerCase() === value)
   );
 }
+
+/** On the trust roots of a mesh with `deletionProtection`. */
+export const PROTECTED_ANNOTATION = "linkerd.meshwright.io/protected";

@@ -8,11 +8,13 @@ export const RECORD_FILE = ".flux-export.json";
 export const KUSTOMIZATION_FILE = "kustomization.yaml";
 
 /** The record decides what is deleted, so it can name nothing but the kind of file that an export writes. */
-const OWN_PATH = new RegExp(`^(kustomization|(${STAGES.join("|")})/[a-z0-9][a-z0-9._-]*)\\.yaml$`);
+const OWN_PATH = new RegExp(`^(kustomization|flux|(flux|${STAGES.join("|")})/[a-z0-9][a-z0-9._-]*)\\.yaml$`);
 
 const recordSchema = z.strictObject({
   /** `project/stack`. */
   stack: z.string(),
+  /** Begins the names of its Flux Kustomizations. Left out while the user writes those. */
+  name: z.string().optional(),
   files: z.array(z.string().regex(OWN_PATH, "an export writes no such file")),
   /** For each encrypted file, a keyed hash that tells whether it still holds the same Secret. */
   seals: z.record(z.string(), z.string()),

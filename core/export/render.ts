@@ -4,9 +4,17 @@ import { LINKERD_CONFIG_MAP, TRUST_ROOTS_CONFIG_MAP } from "../linkerd/names";
 import type { ImageOverride } from "../overlay/images";
 import { toYaml } from "../overlay/write-yaml";
 import { type Problem, refuse, when } from "../problems";
-import { isSecret, layOut, STAGES } from "./layout";
+import { isSecret, layOut, type Placed, STAGES } from "./layout";
 import { ImageMarker, markedImagesIn } from "./markers";
-import { NEVER_PRUNE } from "./patches";
+import {
+  FLUX_FOLDER,
+  fluxKustomizations,
+  type FluxSettings,
+  LONGEST_FLUX_NAME,
+  outsideServers,
+  ROOT_FILE,
+} from "./order";
+import { NEVER_PRUNE, PROTECTED_ANNOTATION } from "./patches";
 import { type ExportRecord, KUSTOMIZATION_FILE } from "./record";
 
 export interface Encryption {
@@ -21,6 +29,9 @@ export interface ExportRequest {
   readonly stack: string;
   readonly manifests: readonly Manifest[];
   readonly images?: readonly ImageOverride[];
+  /** The folder's path in its repository, as far as that can be told. */
+  readonly path: string;
+  readonly flux?: FluxSettings;
   /** Without encryption, Secrets are left out. */
   readonly encryption?: Encryption;
 }
@@ -54,7 +65,10 @@ export function renderExport(request: ExportRequest, previous?: ExportContents):
   const seals: Record<string, string> = {};
   const omittedSecrets: Manifest[] = [];
   const problems: Problem[] = [];
-  for (const { object, path } of layOut(request.manifests)) {
+  // Kustomizations of the user's apply an earlier export. They would prune an object that moves to another folder.
+  const isOrdered = !previous || previous.record.name !== undefined || request.flux !== undefined;
+  const placed = layOut(request.manifests).map((one) => (isOrdered ? one : inPlace(one, previous!.record.files)));
+  for (const { object, path } of placed) {
     if (!isSecret(object)) {
       files.set(path, toYaml(object, marker.mark(object)));
     } else if (encryption) {
@@ -72,12 +86,48 @@ export function renderExport(request: ExportRequest, previous?: ExportContents):
     }
   }
   refuse("FluxExport", [...problems, ...prunedParts(files, previous?.files)]);
-  for (const [path, text] of kustomizations([...files.keys()], previous?.record.files)) files.set(path, text);
+  // A folder that has become empty stays: Flux only prunes what it had applied if the path still builds.
+  const paths = [
+    ...files.keys(),
+    ...(previous?.record.files ?? []),
+    ...(isOrdered && outsideServers(placed).length > 0 ? ["servers/"] : []),
+  ];
+  const stages = STAGES.filter((stage) => paths.some((path) => path.startsWith(`${stage}/`)));
+  const path = request.flux?.path ?? request.path;
+  const name = isOrdered ? (request.flux?.name ?? previous?.record.name ?? nameAfter(path)) : undefined;
+  const written = placed.filter((one) => files.has(one.path));
+  for (const [file, object] of name ? fluxKustomizations(written, stages, { ...request.flux, name, path }) : [])
+    files.set(file, toYaml(object));
+  for (const folder of [...stages, ...(name ? [FLUX_FOLDER] : [])]) {
+    const inside = [...files.keys()].flatMap((file) =>
+      file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : [],
+    );
+    files.set(`${folder}/${KUSTOMIZATION_FILE}`, listing(inside));
+  }
+  files.set(KUSTOMIZATION_FILE, listing(name ? [ROOT_FILE] : stages));
 
   const declared = Object.fromEntries([...marker.declared].map(([policy, used]) => [policy, [...used].sort()]));
-  const record = { stack, files: [...files.keys()].sort(), seals, images: declared };
+  const record = { stack, ...(name && { name }), files: [...files.keys()].sort(), seals, images: declared };
   return { record, files, omittedSecrets, keptImages: marker.kept };
 }
+
+function inPlace({ object, path }: Placed, before: readonly string[]): Placed {
+  const file = path.slice(path.indexOf("/"));
+  return { object, path: before.find((old) => old.endsWith(file)) ?? path.replace(/^(links|alerts)\//, "mesh/") };
+}
+
+function nameAfter(path: string): string {
+  const words = path.toLowerCase().match(/[a-z0-9]+/g) ?? ["export"];
+  return words.join("-").slice(-LONGEST_FLUX_NAME).replace(/^-/, "");
+}
+
+function listing(resources: readonly string[]): string {
+  return toYaml({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources });
+}
+
+const STILL_PROTECTED =
+  "would be removed, and Flux would delete the mesh, which has deletionProtection. Put the mesh back. To uninstall it, " +
+  "first export once with deletionProtection set to false.";
 
 const INJECTOR_FILE =
   /\/(deployment\.apps_.*_linkerd-proxy-injector|mutatingwebhook.*_linkerd-proxy-injector-webhook-config)\.yaml$/;
@@ -98,6 +148,7 @@ function prunedParts(files: ReadonlyMap<string, string>, before: ReadonlyMap<str
   return [...before].flatMap(([path, text]) => {
     const goes = meshStays && !files.has(path) && isPruned(text);
     return [
+      ...when(!meshStays && isPruned(text) && text.includes(`${PROTECTED_ANNOTATION}:`), path, STILL_PROTECTED),
       ...when(goes && INJECTOR_FILE.test(path), path, message),
       ...when(goes && usedPlugin && path.startsWith("cni/daemonset"), path, plugin),
     ];
@@ -117,17 +168,4 @@ function encrypted(
       .digest("hex");
   const text = oldText !== undefined && sealOf(oldText) === oldSeal ? oldText : encrypt(plain);
   return { text, seal: sealOf(text) };
-}
-
-/** A folder that has become empty stays: Flux only prunes what it had applied if the path still builds. */
-function kustomizations(paths: readonly string[], oldPaths: readonly string[] = []): [string, string][] {
-  const listing = (resources: readonly string[]): string =>
-    toYaml({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources });
-  const inside = (stage: string, all: readonly string[]): string[] =>
-    all.filter((path) => path.startsWith(`${stage}/`)).map((path) => path.slice(stage.length + 1));
-  const stages = STAGES.filter((stage) => inside(stage, [...paths, ...oldPaths]).length > 0);
-  return [
-    ...stages.map((stage): [string, string] => [`${stage}/${KUSTOMIZATION_FILE}`, listing(inside(stage, paths))]),
-    [KUSTOMIZATION_FILE, listing(stages)],
-  ];
 }

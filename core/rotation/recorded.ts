@@ -35,3 +35,33 @@ export function recordedStepProblems(wanted: WantedTrust, before: SetRecord, isN
       `more update, and remove it once every cluster has moved to "${signer.name}". ${override}`,
   );
 }
+
+/** The steps from the record to the wanted roots that are safe only if the cluster is ready, each with a name of its own. */
+export function delicateSteps(
+  { roots, signer, abandon }: WantedTrust,
+  before: SetRecord,
+  now: Date,
+): { name: string; needs: string }[] {
+  const relied = before.roots.filter(({ notAfter, fingerprint }) => now <= notAfter && !abandon.includes(fingerprint));
+  const short = ({ fingerprint }: Certificate): string => fingerprint.slice(0, 8);
+  const former = relied.find(({ fingerprint }) => fingerprint === before.signer);
+  const kept = certificatesOf(roots);
+  const isSwitch = former && signer.certificate && signer.certificate.fingerprint !== former.fingerprint;
+  const switches = isSwitch
+    ? [
+        {
+          name: `sign-${short(former)}-${short(signer.certificate)}`,
+          needs: `"${signer.name}" may sign only once Flux has applied the bundle with it, and every meshed pod has restarted since.`,
+        },
+      ]
+    : [];
+  // A supplied root that a preview does not know may be any of them.
+  const isKnown = roots.every((root) => root.certificate || "generated" in root);
+  const removals = relied
+    .filter((root) => isKnown && !includes(kept, root))
+    .map((root) => ({
+      name: `remove-${short(root)}`,
+      needs: `"${root.subject}" may go only once Flux has applied the new signer, and no proxy or server holds a certificate from this root: after a restart of each, or a day.`,
+    }));
+  return [...switches, ...removals];
+}

@@ -10,6 +10,7 @@ import { configMap, deployment } from "../support/manifests";
 import { PACKS, repoStack, tool, useSandbox } from "./support";
 import { REAL_CHARTS, SMALL_CHARTS, withCharts } from "./support/charts";
 import { EXEMPTION_LABEL, NO_CONTROL_PLANE, untilInjecting } from "./support/mesh";
+import { ADDED, SIGNING } from "./support/rotation";
 
 const PODINFO = "ghcr.io/stefanprodan/podinfo";
 const WORKLOAD = "workloads/deployment.apps_example_podinfo.yaml";
@@ -35,6 +36,13 @@ describe("a stack with export", () => {
     assert.equal(code, 0, output);
     return output;
   }
+
+  const stagesIn = (root) =>
+    parse(snapshot(root)["flux/kustomization.yaml"]).resources.map((file) => path.parse(file).name);
+  const buildAll = async () =>
+    (await Promise.all(stagesIn(folder).map((stage) => run("kustomize", ["build", path.join(folder, stage)])))).join(
+      "---\n",
+    );
 
   before(async () => {
     for (const name of ["kustomize", "sops", "age-keygen", "helm"]) await tool(name);
@@ -73,7 +81,7 @@ describe("a stack with export", () => {
 
   it("passes both packs, and gives a folder that kustomize builds and that holds no key in clear", async () => {
     await exportNow(stack, ...PACKS);
-    const built = await run("kustomize", ["build", folder]);
+    const built = await buildAll();
     assert.match(built, /image: mirror.test\/controller:1.10\n/);
     assert.equal(built.match(/^ {2}tls.key: ENC\[/gm).length, 4);
     const pemInBase64 = /PRIVATE KEY|LS0tLS1CRUdJTiBFQy|LS0tLS1CRUdJTiBQUk|LS0tLS1CRUdJTiBSU0/;
@@ -100,7 +108,7 @@ describe("a stack with export", () => {
     for (const file of Object.keys(snapshot(clear)).filter((file) => file.includes("/secret_"))) {
       await run("sops", ["decrypt", "--in-place", path.join(clear, file)], { env: { SOPS_AGE_KEY_FILE: keyFile } });
     }
-    const { resources: stages } = parse(snapshot(clear)["kustomization.yaml"]);
+    const stages = stagesIn(clear);
     assert.deepEqual(stages, ["mesh", "mesh-webhooks", "workloads"]);
     for (const stage of stages) {
       const input = await run("kustomize", ["build", path.join(clear, stage)]);
@@ -132,6 +140,28 @@ describe("a stack with export", () => {
       Object.keys(before).filter((file) => !(file in after)),
       ["workloads/configmap_example_temporary.yaml"],
     );
+  });
+
+  it("takes a step of a rotation only if it is confirmed, or the observed cluster is ready for it", async () => {
+    const settings = fs.readFileSync(stack.file);
+    stack.configure({ trustAnchors: ADDED });
+    await exportNow(stack);
+    stack.configure({ trustAnchors: SIGNING });
+    const refusal = async () => (await offline(stack, "preview")).output;
+    const [, step] = /"next" may sign only once Flux has applied.*add "(sign-\S+)" to rotation.confirm/.exec(
+      await refusal(),
+    );
+    stack.configure({ rotation: { observe: { kubeconfig: sandbox().kubeconfig } } });
+    assert.match(await refusal(), /would add "next" and make "next" the signer at once/);
+    stack.configure({ rotation: { confirm: [step] } });
+    assert.equal((await offline(stack, "preview")).code, 0);
+
+    // The root that was added has never signed, but only a cluster could show that.
+    fs.writeFileSync(stack.file, settings);
+    assert.match(await refusal(), /add "remove-\S+" to rotation.confirm/);
+    stack.configure({ rotation: { observe: { kubeconfig: sandbox().kubeconfig } } });
+    await exportNow(stack);
+    fs.writeFileSync(stack.file, settings);
   });
 
   it("refuses to drop the control plane, which Flux would prune, until it has been exported as retained", async () => {
@@ -174,7 +204,7 @@ describe("a stack with export", () => {
 
     assert.match(output, /Left out of the export.*Secret linkerd\/linkerd-identity-issuer/);
     assert.ok("mesh/deployment.apps_linkerd_linkerd-identity.yaml" in snapshot(folder));
-    assert.doesNotMatch(await run("kustomize", ["build", folder]), /^kind: Secret$/m);
+    assert.doesNotMatch(await buildAll(), /^kind: Secret$/m);
     assert.equal(parseManifests((await stack.outputs({ showSecrets: true })).omittedSecrets).length, 4);
   });
 
@@ -189,7 +219,7 @@ describe("a stack with export", () => {
     folder = path.join(stack.dir, "real-charts");
     await exportNow(stack, ...PACKS);
 
-    const objects = parseManifests(await run("kustomize", ["build", folder]));
+    const objects = parseManifests(await buildAll());
     const named = (kind, name) => objects.find((object) => object.kind === kind && object.metadata.name === name);
     const { containers, initContainers = [] } = named("Deployment", "linkerd-identity").spec.template.spec;
     const imageOf = (name) => [...containers, ...initContainers].find((container) => container.name === name).image;

@@ -174,7 +174,7 @@ const available = CLI && CHART && fs.existsSync(CHART) && !REAL_CHARTS.linkerdVe
     exporting.write(mesh.program(program(root)));
     await exporting.up();
 
-    const file = path.join(exporting.dir, "out/workloads/link.multicluster.linkerd.io_linkerd-multicluster_git.yaml");
+    const file = path.join(exporting.dir, "out/links/link.multicluster.linkerd.io_linkerd-multicluster_git.yaml");
     const { spec } = YAML.parse(fs.readFileSync(file, "utf8"));
     assert.equal(spec.gatewayAddress, "192.0.2.7,west.example.test");
     assert.match(spec.excludedAnnotations.join(), /^linkerd.meshwright.io\/credentials-[0-9a-f]{16}$/);

@@ -176,17 +176,14 @@ describe("examples/flux", () => {
     await example.followReadme();
     assert.equal(await sandbox().api.get(PATHS.namespace), undefined);
 
-    const applied = [];
-    const text = fs.readFileSync(path.join(example.dir, "flux-kustomizations.yaml"), "utf8");
-    for (const { metadata, spec } of YAML.parseAllDocuments(text).map((one) => one.toJS())) {
-      assert.deepEqual(spec.dependsOn ?? [], applied.slice(-1));
+    const read = (file) => YAML.parse(fs.readFileSync(path.join(example.dir, "exports/prod/flux", file), "utf8"));
+    for (const { spec } of read("kustomization.yaml").resources.map(read)) {
       const folder = path.join(example.dir, spec.path);
       const secrets = fs.readdirSync(folder).filter((file) => file.startsWith("secret_"));
       for (const file of spec.decryption ? secrets : [])
         await run("env", `SOPS_AGE_KEY_FILE=${key}`, "sops", "decrypt", "--in-place", path.join(folder, file));
       await run("kubectl", "apply", "--server-side", "--force-conflicts", "--kustomize", folder);
       if (spec.wait) await run("kubectl", "wait", "-n", "linkerd", "deploy", "--all", "--for=condition=Available");
-      applied.push({ name: metadata.name });
     }
     await assertMeshed(sandbox());
     const { metadata } = await sandbox().api.get("/api/v1/namespaces/flux-system");

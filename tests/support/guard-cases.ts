@@ -32,6 +32,8 @@ export function evidenceOf({ live = [], saved = [], own = {}, others = {}, provi
     declaredByOthers: (kind) => (others[kind] ?? []).map((one) => ({ hasSameProvider: true, ...one })),
     state: () => seen("state", historyOf(saved, [MESH])),
     cluster: async () => cluster,
+    running: async () =>
+      world.component?.isExport ? Promise.reject(new Unseen("cluster", "is not read", "export")) : cluster,
     provider: () => seen("provider", provider),
     ownerId: async () => "ours",
   };
@@ -337,6 +339,7 @@ export async function guardCases() {
       refuses: [
         [running("enterprise-2.18.2-fips"), /Upgrade one milestone in each update/],
         [running("edge-26.8.3"), /downgrade/],
+        [{ component: { isExport: true }, saved: [mesh({ linkerdVersion: "2.18" })] }, /Upgrade one milestone/],
         [{ ...running("mine"), saved: [mesh({ linkerdVersion: "2.17" })] }, /Upgrade one milestone in each update/],
       ],
       undecided: [
@@ -512,7 +515,7 @@ export async function guardCases() {
         [{ declared: set(root("b", second)) }, /at once, which breaks trust/],
         [
           { declared: settings({ rotation: { automatic: true } }), component: { isExport: true } },
-          /an export never reads/,
+          /name that in rotation.observe/,
         ],
       ],
       undecided: [{ declared: { survey: survey(true) } }, { unknown: "abandon" }],

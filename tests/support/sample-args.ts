@@ -17,7 +17,11 @@ const webhook = {
 const webhooks = Object.fromEntries(WEBHOOKS.map(({ id }) => [id, webhook]));
 const lifetime = { validityHours: 2000, earlyRenewalHours: 500 };
 const common = { namespace: "mesh", linkerdVersion: "2.19", adopt: true };
-const rotation = { automatic: true, peers: { west: { kubeconfig: "west.yaml", context: "west", namespace: "mesh" } } };
+const rotation = {
+  automatic: true,
+  peers: { west: { kubeconfig: "west.yaml", context: "west", namespace: "mesh" } },
+  confirm: ["remove-0123abcd"],
+};
 const kept = { deletionProtection: false };
 const issuing = { ...common, ...kept, certManager: { enabled: false }, propagationSeconds: 7, rotation };
 const exemption = { force: true, retainOnDelete: true };
@@ -96,7 +100,7 @@ export async function sampleArgs() {
   return {
     Mesh: [
       { ...identity, ...serving, ...own, ...mesh },
-      { extensions },
+      { extensions, rotation: { observe: { kubeconfig: "east.yaml", context: "east" } } },
       { ...supplied.identity, ...supplied.serving, extensions: { viz: vizPairs } },
       { trustAnchors: roots, webhookAuthorities: roots, certManager },
       adopted,

@@ -67,14 +67,12 @@ export function installControlPlane(scope: Scope, { controlPlane, settings, bund
 }
 
 /**
- * A headless Service, or one without a selector, has nothing to wait for. The provider's wait would end at the first copy that it sees, which may
- * be its cached one from before the update, and the next preview would show the same change again.
+ * Only a load balancer's address is worth waiting for: the Deployments and the proof tell whether a Service answers. The
+ * provider's wait may also end at its cached copy from before the update, and the next preview would repeat the change.
  */
 export function annotationsFor({ kind, spec }: ObjectSpec): Record<string, string> {
-  const { clusterIP, selector } = (spec ?? {}) as { clusterIP?: string; selector?: object };
-  return kind === "Service" && (clusterIP === "None" || !selector)
-    ? { ...FORCE, "pulumi.com/skipAwait": "true" }
-    : FORCE;
+  const isAwaited = kind !== "Service" || (spec as { type?: string }).type === "LoadBalancer";
+  return isAwaited ? FORCE : { ...FORCE, "pulumi.com/skipAwait": "true" };
 }
 
 /** The fields whose change would make the provider delete an object and create it again. */

@@ -40,7 +40,8 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
       props: wiredExtension(annotated(rendered, annotations), chart, scope.marks),
       opts: {
         ...pulumi.mergeOptions(opts, { hooks, ...(retainOnDelete && { retainOnDelete }) }),
-        ignoreChanges: replacingFields(rendered),
+        // Kubernetes fills a token's Secret, and an import records that.
+        ignoreChanges: rendered.type === "kubernetes.io/service-account-token" ? ["data"] : replacingFields(rendered),
         ...(rendered.kind === "ConfigMap" && RECREATED),
       },
     };

@@ -42,7 +42,14 @@ export async function renderExtension(
 ): Promise<ObjectSpec[]> {
   const { id, source, namespace, values } = chart;
   return (await renderChart(parent, EXTENSIONS[id].chart, source, namespace, values)).map((object) => {
-    const stage: Stage = id === "cni" ? "cni" : isFront(object) ? "extension-webhooks" : "extensions";
+    const isMonitor = object.apiVersion.startsWith("monitoring.coreos.com/");
+    const stage: Stage = isMonitor
+      ? "alerts"
+      : id === "cni"
+        ? "cni"
+        : isFront(object)
+          ? "extension-webhooks"
+          : "extensions";
     const annotations = { [STAGE_ANNOTATION]: stage, ...(object.kind === "CustomResourceDefinition" && NEVER_PRUNE) };
     return wiredExtension(
       annotated(needsNewKubernetes(chart.release) ? draining(object) : object, annotations),

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { STAGE_ANNOTATION } from "../../../core/export/layout";
-import { NEVER_PRUNE, PATCH_ANNOTATIONS } from "../../../core/export/patches";
+import { NEVER_PRUNE, PATCH_ANNOTATIONS, PROTECTED_ANNOTATION } from "../../../core/export/patches";
 import { describeObject, type Manifest } from "../../../core/kubernetes/manifest";
 import type { ChartSource } from "../../../core/linkerd/chart-source";
+import { TRUST_ROOTS_CONFIG_MAP } from "../../../core/linkerd/names";
 import { clusterScopedKinds, kindOf } from "../../../core/overlay/kinds";
 import { isKubeSystem } from "../../../core/overlay/naming";
 import { inOrderOfCreation, patchOf } from "../../../core/overlay/order";
@@ -50,25 +51,32 @@ export class FilesTarget implements Target {
     );
   }
 
-  own(object: ObjectSpec): pulumi.Resource[] {
-    this.objects.push(this.kept(object));
+  own(object: ObjectSpec, at?: Placement): pulumi.Resource[] {
+    this.objects.push(this.kept(at?.stage ? annotated(object, { [STAGE_ANNOTATION]: at.stage }) : object));
     return [];
   }
 
   ownData(object: DataObject): pulumi.Resource[] {
     // Kept in the state, so that a stack that comes back from Flux still knows its objects.
     this.scope.ownerId();
-    const metadata = { ...object.metadata, ...(object.metadata.annotations && { annotations: {} }) };
+    const isProtected = this.scope.component.isProtected && object.metadata.name === TRUST_ROOTS_CONFIG_MAP;
+    // Who has signed is known only with a cluster to observe.
+    const isObserved = this.scope.evidence.declared("trust").some(({ settings }) => settings.rotation.observe);
+    const annotations = {
+      ...(isObserved && object.metadata.annotations),
+      ...(isProtected && { [PROTECTED_ANNOTATION]: "true" }),
+    };
+    const metadata = { ...object.metadata, annotations };
     return object.data ? this.own({ ...object, metadata, data: encodedData(object) }) : [];
   }
 
-  ownNamespace(object: ObjectSpec, { stage }: Placement): pulumi.Resource[] {
+  ownNamespace(object: ObjectSpec, at: Placement): pulumi.Resource[] {
     this.scope.ownerId();
-    return this.own(stage ? annotated(object, { [STAGE_ANNOTATION]: stage }) : object);
+    return this.own(object, at);
   }
 
   patch(fields: ObjectSpec, at?: Placement): pulumi.Resource[] {
-    return this.own(annotated(fields, { ...PATCH_ANNOTATIONS, ...(at?.stage && { [STAGE_ANNOTATION]: at.stage }) }));
+    return this.own(annotated(fields, PATCH_ANNOTATIONS), at);
   }
 
   annotate(): void {}

@@ -3,20 +3,18 @@ import { parsePath } from "../../paths";
 import type { LinkerdVersion } from "../version";
 import { fromLeaves, type Values } from "./tree";
 
-/** The newest default of each value that has one. A release that lacks a value has no use for it. */
+/** The defaults of the newest release. An earlier one that lacks a value has no use for it. */
 const NEWEST: Values = {
   clusterDomain: "cluster.local",
   clusterNetworks: "10.0.0.0/8,100.64.0.0/10,172.16.0.0/12,192.168.0.0/16,fd00::/8",
   imagePullPolicy: "IfNotPresent",
   controllerLogLevel: "info",
   controllerLogFormat: "plain",
-  controlPlaneTracingNamespace: "linkerd-jaeger",
   "deploymentStrategy.rollingUpdate.maxUnavailable": "25%",
   "deploymentStrategy.rollingUpdate.maxSurge": "25%",
   enableEndpointSlices: true,
   "kubeAPI.clientQPS": 100,
   "kubeAPI.clientBurst": 200,
-  "policyController.image.name": "cr.l5d.io/linkerd/policy-controller",
   "policyController.logLevel": "info",
   "policyController.probeNetworks": ["0.0.0.0/0", "::/0"],
   "proxy.outboundConnectTimeout": "1000ms",
@@ -38,19 +36,12 @@ const NEWEST: Values = {
   "proxyInit.ignoreInboundPorts": "4567,4568",
   "proxyInit.ignoreOutboundPorts": "4567,4568",
   "proxyInit.kubeAPIServerPorts": "443,6443",
-  "proxyInit.image.name": "cr.l5d.io/linkerd/proxy-init",
-  "proxyInit.image.version": "v2.4.3",
-  "proxyInit.resources.cpu.limit": "100m",
-  "proxyInit.resources.cpu.request": "100m",
-  "proxyInit.resources.memory.limit": "20Mi",
-  "proxyInit.resources.memory.request": "20Mi",
   "proxyInit.runAsUser": 65534,
   "proxyInit.xtMountPath.mountPath": "/run",
   "proxyInit.xtMountPath.name": "linkerd-proxy-init-xtables-lock",
   "networkValidator.logLevel": "debug",
   "networkValidator.logFormat": "plain",
   "networkValidator.timeout": "10s",
-  "networkValidator.enableSecurityContext": true,
   enableH2Upgrade: true,
   controllerImage: "cr.l5d.io/linkerd/controller",
   controllerReplicas: 1,
@@ -125,17 +116,28 @@ const UNTIL: Readonly<Record<number, Values>> = {
     "policyController.probeNetworks": ["0.0.0.0/0"],
     "proxy.logLevel": "warn,linkerd=info,trust_dns=error",
     "proxyInit.image.version": "v2.2.4",
+    "proxyInit.resources.cpu.limit": "100m",
+    "proxyInit.resources.cpu.request": "100m",
+    "proxyInit.resources.memory.limit": "20Mi",
+    "proxyInit.resources.memory.request": "20Mi",
     "networkValidator.connectAddr": "1.1.1.1:20001",
     "networkValidator.listenAddr": "0.0.0.0:4140",
   },
   "17": { "proxyInit.image.version": "v2.4.1" },
   "18": {
+    controlPlaneTracingNamespace: "linkerd-jaeger",
+    "policyController.image.name": "cr.l5d.io/linkerd/policy-controller",
     "proxyInit.iptablesMode": "legacy",
     "proxyInit.image.version": "v2.4.2",
+    "networkValidator.enableSecurityContext": true,
     "podMonitor.controller.namespaceSelector":
       "matchNames:\n  - {{ .Release.Namespace }}\n  - linkerd-viz\n  - linkerd-jaeger\n",
   },
-  "19": { "proxy.nativeSidecar": false },
+  "19": {
+    "proxyInit.image.name": "cr.l5d.io/linkerd/proxy-init",
+    "proxyInit.image.version": "v2.4.3",
+    "proxy.nativeSidecar": false,
+  },
 };
 
 export function chartDefaults({ minor }: LinkerdVersion): Values {

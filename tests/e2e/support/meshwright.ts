@@ -74,8 +74,14 @@ export function kubeconfigAs({ kubeconfig, dir }, user) {
 }
 
 /** A kind that takes any spec, as a stand-in for another project's. */
-export async function serveKind({ api }, group, kind, version = "v1", scope = "Namespaced") {
-  const plural = `${kind.toLowerCase()}s`;
+export async function serveKind(
+  { api },
+  group,
+  kind,
+  version = "v1",
+  scope = "Namespaced",
+  plural = `${kind.toLowerCase()}s`,
+) {
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   await api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
     metadata: { name: `${plural}.${group}` },
@@ -86,7 +92,7 @@ export async function serveKind({ api }, group, kind, version = "v1", scope = "N
       versions: [{ name: version, served: true, storage: true, schema }],
     },
   });
-  await eventually(() => api.get(`/apis/${group}/${version}/${plural}`));
+  await eventually(async () => !!(await api.get(`/apis/${group}/${version}/${plural}`)));
 }
 
 export const serveAlerts = (sandbox) => serveKind(sandbox, "monitoring.coreos.com", "PrometheusRule");

@@ -140,6 +140,8 @@ export async function allEdits() {
     ...setting("propagationSeconds", 1),
     ...setting("rotation.automatic", true, false),
     ...setting("rotation.peers", { west: { kubeconfig: "missing", context: "west", namespace: "linkerd" } }),
+    ...setting("rotation.observe", { kubeconfig: "missing", context: "west" }),
+    ...setting("rotation.confirm", ["remove-0123abcd"]),
     ...setting("alerts", { enabled: true, labels: { release: "monitoring" } }, { enabled: false }),
     ...Object.entries(EXTENSIONS).flatMap(([id, { chart, namespace }]) =>
       setting(

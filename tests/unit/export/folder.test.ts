@@ -19,7 +19,7 @@ describe("ExportFolder", () => {
   const at = (file) => path.join(directory, file);
   function write(manifests, stack = "p/s") {
     const folder = new ExportFolder(directory, stack);
-    return folder.write(renderExport({ stack, manifests }, folder.previous));
+    return folder.write(renderExport({ path: "export", stack, manifests }, folder.previous));
   }
 
   it("removes its own stale files, and no others", () => {

@@ -5,7 +5,8 @@ import { asPatch } from "../../../core/export/patches";
 import { renderExport } from "../../../core/export/render";
 import { assertRefused, configMap, deployment, object, secret } from "../../support/manifests";
 
-const render = (manifests, more = {}, previous?) => renderExport({ stack: "p/s", manifests, ...more }, previous);
+const render = (manifests, more = {}, previous?) =>
+  renderExport({ stack: "p/s", path: "exports/s", manifests, ...more }, previous);
 const webhook = (name) => object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", name);
 const namespace = (name, labels) => object("v1", "Namespace", name, { metadata: { labels } });
 
@@ -21,9 +22,9 @@ describe("an export's layout", () => {
     const { files } = render(manifests);
     const listed = (folder) => parse(files.get(`${folder}kustomization.yaml`)).resources;
     assert.deepEqual(
-      listed("").flatMap((stage) =>
-        listed(`${stage}/`).map((file) => `${stage}/${file.replace(/\.admission.*io/, "")}`),
-      ),
+      listed("flux/")
+        .map((file) => file.replace(".yaml", ""))
+        .flatMap((stage) => listed(`${stage}/`).map((file) => `${stage}/${file.replace(/\.admission.*io/, "")}`)),
       [
         "mesh/configmap_mesh_extra.yaml",
         "mesh/namespace_mesh.yaml",
