@@ -1,3 +1,6 @@
+export { AccessPolicy, type AccessPolicyArgs, type CallerArgs } from "./components/access-policy";
+export { MeshedNamespace, type MeshedNamespaceArgs } from "./components/meshed-namespace";
+export { InboundPolicy, ProxyProtocol } from "./core/access/settings";
 export { AdmissionWebhooks, type AdmissionWebhooksArgs } from "./components/admission-webhooks";
 export type { AlertsArgs } from "./components/alerts";
 export type { RotationBlocker, RotationProgress, RotationStatus } from "./core/rotation/progress";

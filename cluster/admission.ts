@@ -2,8 +2,9 @@
 import type { Manifest } from "../core/kubernetes/manifest";
 import type { Labels } from "../core/kubernetes/selectors";
 import type { Admission, Backing, CallFault } from "../core/linkerd/admission";
+import { hasProxy } from "../core/linkerd/injection";
 import { PROXY_INJECTOR } from "../core/linkerd/catalogue";
-import { INJECT_ANNOTATION, PROXY_CONTAINER } from "../core/linkerd/names";
+import { INJECT_ANNOTATION } from "../core/linkerd/names";
 import { entryName } from "../core/linkerd/webhooks";
 import { type Cluster, ClusterError } from "./cluster";
 
@@ -13,6 +14,8 @@ export interface Trial {
   readonly namespace: string;
   /** For a webhook with an `objectSelector`. */
   readonly labels?: Labels;
+  /** Leaves it to the namespace to ask for the proxy. */
+  readonly inherits?: boolean;
   /** The name of the webhook's entry in its configuration. Default: the proxy injector's. */
   readonly webhook?: string;
 }
@@ -54,9 +57,9 @@ export async function backingOf(cluster: Sender, service: { name: string; namesp
 
 /** Sends one pod through admission as a dry run. It rejects only if the API server itself gives no answer. */
 export async function tryAdmission(cluster: Sender, trial: Trial): Promise<Admission> {
-  const { namespace, labels, webhook = entryName(PROXY_INJECTOR) } = trial;
+  const { namespace, webhook = entryName(PROXY_INJECTOR) } = trial;
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods?dryRun=All`;
-  const answer = await cluster.send<Manifest>(path, { method: "POST", body: trialPod(labels), expected: REFUSALS });
+  const answer = await cluster.send<Manifest>(path, { method: "POST", body: trialPod(trial), expected: REFUSALS });
   if (answer.body) return { result: hasProxy(answer.body) ? "injected" : "notInjected" };
 
   const { status, message: reason = `status ${status}` } = answer;
@@ -71,7 +74,7 @@ export async function tryAdmission(cluster: Sender, trial: Trial): Promise<Admis
 }
 
 /** It meets Pod Security's level `restricted`. Its image is never pulled. */
-function trialPod(labels?: Labels): object {
+function trialPod({ labels, inherits }: Trial): object {
   const securityContext = {
     runAsNonRoot: true,
     allowPrivilegeEscalation: false,
@@ -81,18 +84,17 @@ function trialPod(labels?: Labels): object {
   return {
     apiVersion: "v1",
     kind: "Pod",
-    metadata: { generateName: "meshwright-trial-", labels, annotations: { [INJECT_ANNOTATION]: "enabled" } },
+    metadata: {
+      generateName: "meshwright-trial-",
+      labels,
+      annotations: inherits ? {} : { [INJECT_ANNOTATION]: "enabled" },
+    },
     spec: {
       // Without token projection, the injector skips a pod that has no token.
       automountServiceAccountToken: true,
       containers: [{ name: "trial", image: "registry.k8s.io/pause:3.10", securityContext }],
     },
   };
-}
-
-function hasProxy({ spec }: Manifest): boolean {
-  const { containers = [], initContainers = [] } = (spec ?? {}) as Record<string, { name: string }[] | undefined>;
-  return [...containers, ...initContainers].some(({ name }) => name === PROXY_CONTAINER);
 }
 
 async function mayCreatePods(cluster: Sender, namespace: string): Promise<boolean> {

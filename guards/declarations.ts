@@ -1,6 +1,7 @@
 /** What components tell the guards that they are about to do. Nothing here waits for the guards' verdict. */
 import type { Installed, RemoteReading } from "../cluster/link-ends";
 import type { Survey } from "../cluster/survey";
+import type { MeshedNamespaceSettings } from "../core/access/settings";
 import type { Settings } from "../core/args/defaults";
 import type { ArgPath } from "../core/args/paths";
 import type { Manifest, ObjectRef } from "../core/kubernetes/manifest";
@@ -35,7 +36,11 @@ export interface Declarations {
   creation: { readonly name: string; readonly type: string; readonly object?: ObjectRef };
 
   /** An object that the component owns. Of a chart's objects, one stands for all. */
-  object: { readonly object: ObjectRef & { readonly type?: unknown }; readonly adopt: boolean };
+  object: {
+    readonly object: ObjectRef & { readonly type?: unknown };
+    readonly adopt: boolean;
+    readonly ifTaken?: string;
+  };
   /** A Secret or ConfigMap that the component fills. */
   data: { readonly object: ObjectRef };
   /** The component has a patch, which needs server-side apply. */
@@ -120,6 +125,10 @@ export interface Declarations {
   };
   /** One of cert-manager's Certificates, under an issuer of the user's. */
   issuerRef: { readonly path: string; readonly certificate: Manifest; readonly ref: IssuerRef };
+
+  meshedNamespace: MeshedNamespaceSettings;
+  /** The Server of the access policy `name`. */
+  server: { readonly name: string; readonly server: Manifest };
 
   linkName: { readonly name: string; readonly clusterName: string };
   link: { readonly settings: LinkSettings; readonly ends: LinkEnds };

@@ -11,7 +11,7 @@ export const existingObject: Guard<"object"> = {
   name: "existing-object",
   refuses: "An object that another tool, stack or component has made, without `adopt`. A rename without an alias.",
   about: "object",
-  async judge({ object, adopt }, evidence) {
+  async judge({ object, adopt, ifTaken }, evidence) {
     const live = await (await evidence.cluster()).get(object);
     if (!live) return [];
     const [history, ownerId] = await Promise.all([evidence.state(), evidence.ownerId()]);
@@ -26,7 +26,7 @@ export const existingObject: Guard<"object"> = {
     if (own && !(own.isAliased && live.metadata.annotations?.[OWNER_ANNOTATION])) return [];
     const holder = holderOf(history, live);
     if (holder) return when(true, describeObject(live), heldByAnother(holder));
-    const fix = adoptionAdvice(object as Manifest);
+    const fix = ifTaken ?? adoptionAdvice(object as Manifest);
     return when(!adopt, describeObject(live), `exists already, made by ${makerOf(live)}. ${fix}.`);
   },
 };

@@ -17,6 +17,7 @@ import { leftOut } from "./left-out";
 import { linkHere } from "./link-here";
 import { linkName } from "./link-name";
 import { linkThere } from "./link-there";
+import { meshedNamespace } from "./meshed-namespace";
 import { missingIssuer } from "./missing-issuer";
 import { missingKind } from "./missing-kind";
 import { multiclusterLeaving } from "./multicluster-leaving";
@@ -36,6 +37,7 @@ import { replacement } from "./replacement";
 import { rootChange } from "./root-change";
 import { rootFitness } from "./root-fitness";
 import { rotationStep } from "./rotation-step";
+import { serverConflict } from "./server-conflict";
 import { signingRoot } from "./signing-root";
 import { suppliedCertificate } from "./supplied-certificate";
 import { trustDomain } from "./trust-domain";
@@ -84,4 +86,6 @@ export const GUARDS: readonly Guard[] = [
   linkName,
   linkHere,
   linkThere,
+  meshedNamespace,
+  serverConflict,
 ];

@@ -3,7 +3,8 @@ import { type Guard, unlessOnItsWay } from "./guard";
 
 export const missingKind: Guard<"customKind"> = {
   name: "missing-kind",
-  refuses: "`certManager` without cert-manager in the cluster, and `alerts` without Prometheus Operator.",
+  refuses:
+    "`certManager` without cert-manager in the cluster, `alerts` without Prometheus Operator, and an `AccessPolicy` without Linkerd.",
   about: "customKind",
   async judge({ apiVersion, kind, path, provider }, evidence) {
     const isServed = await (await evidence.cluster()).serves(apiVersion, kind);

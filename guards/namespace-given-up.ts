@@ -23,7 +23,7 @@ export const namespaceGivenUp: Guard<"borrowedNamespace"> = {
       isMadeBy(live, await evidence.ownerId()),
       path,
       `false would delete ${describeObject(ref)} and all that is in it. To give it up safely, first run ` +
-        `\`kubectl annotate namespace ${namespace} ${ADOPTED_ANNOTATION}=true\` and one update with createNamespace left on.`,
+        `\`kubectl annotate namespace ${namespace} ${ADOPTED_ANNOTATION}=true\` and one update with ${path} left on.`,
     );
   },
 };

@@ -2,14 +2,20 @@
 import type { Entry } from "./crossguard";
 import { EXTENSIONS_HA, EXTENSIONS_PKI } from "./extensions/entries";
 import { certificateExpiry } from "./rules/certificate-expiry";
+import { configAnnotations } from "./rules/config-annotations";
 import { controlPlaneExempt } from "./rules/control-plane-exempt";
 import { controlPlaneReplicas } from "./rules/control-plane-replicas";
 import { haDisruption } from "./rules/ha-disruption";
 import { haFailurePolicy } from "./rules/ha-failure-policy";
 import { identityConfig } from "./rules/identity-config";
+import { injectAnnotation } from "./rules/inject-annotation";
+import { injectionReach } from "./rules/injection-reach";
 import { issuerCertificate } from "./rules/issuer-certificate";
+import { jobCompletion } from "./rules/job-completion";
 import { kubeSystemExempt } from "./rules/kube-system-exempt";
+import { policyReferences } from "./rules/policy-references";
 import { policyValidatorKey } from "./rules/policy-validator-key";
+import { serverSelection } from "./rules/server-selection";
 import { serverSideApply } from "./rules/server-side-apply";
 import { systemNamespaceNotOwned } from "./rules/system-namespace-not-owned";
 import { trustAnchors } from "./rules/trust-anchors";
@@ -45,5 +51,18 @@ const PKI: readonly Entry[] = [
   ...EXTENSIONS_PKI,
 ];
 
-export const PACKS = { "linkerd-ha": HA, "linkerd-pki": PKI, linkerd: [...HA, ...PKI] } as const;
+const CERTAIN: readonly Entry[] = [injectAnnotation, configAnnotations, injectionReach].map((rule) => [
+  rule,
+  "mandatory",
+]);
+/** A Job may stop its proxy in code, and another stack may add to this one's namespace. */
+const likely = (level: Entry[1]): Entry[] =>
+  [jobCompletion, policyReferences, serverSelection].map((rule) => [rule, level]);
+
+export const PACKS = {
+  "linkerd-ha": HA,
+  "linkerd-pki": PKI,
+  "linkerd-workloads": [...CERTAIN, ...likely("mandatory")],
+  linkerd: [...HA, ...PKI, ...CERTAIN, ...likely("advisory")],
+} as const;
 export type PackName = keyof typeof PACKS;

@@ -24,6 +24,7 @@ import {
   type SdkResource,
 } from "./stack/resources";
 import { listAt } from "./stack/unknown";
+import { WorkloadReview } from "./workloads/review";
 
 export interface Host {
   now(): Date;
@@ -52,15 +53,22 @@ export class Review {
   /** Installers that showed no sign of Linkerd on arrival. They are read again only with the whole stack. */
   private readonly bystanders = new Set<string>();
   private readonly readChart = chartReader(() => this.host.programFolder?.());
+  private readonly workloads: WorkloadReview;
   private readonly reported = new Set<string>();
 
   constructor(
     private readonly rules: readonly Rule[],
     private readonly host: Host,
-  ) {}
+  ) {
+    this.workloads = new WorkloadReview(rules);
+  }
 
   /** What this resource decides, alone or with those before it. It has not been applied yet. */
   resource(args: ResourceValidationArgs): RuleFinding[] {
+    return [...this.workloads.take(args), ...this.ofLinkerd(args)];
+  }
+
+  private ofLinkerd(args: ResourceValidationArgs): RuleFinding[] {
     const resource = this.keep(args, args.opts.parent);
     if (!resource) return [];
     let findings: RuleFinding[];
@@ -72,6 +80,9 @@ export class Review {
 
   /** What only the whole stack decides, and what could not be checked. */
   stack(resources: readonly PolicyResource[]): RuleFinding[] {
+    const unseen = resources
+      .filter(({ urn }) => !this.parents.has(urn))
+      .flatMap((resource) => this.workloads.take(resource));
     for (const resource of resources) {
       // Where the engine has not shown a resource's inputs, its outputs have to do.
       if (!this.parents.has(resource.urn)) this.keep(resource, resource.parent?.urn);
@@ -88,6 +99,8 @@ export class Review {
       ...[...this.clusters.keys()].flatMap((cluster) => this.judgeCluster(cluster, graph)),
       ...exports.flatMap((resource) => this.judgeExport(resource, graph)),
       ...hiddenParts(exports, graph),
+      ...unseen,
+      ...this.workloads.stack(),
     ]
       .filter((finding) => this.isNew(finding))
       .map((finding) => (finding.unchecked ? { ...finding, awaits: this.awaitedBy(finding, kept) } : finding));

@@ -2,6 +2,7 @@ import type { Site } from "./extensions/site";
 import { type Finding, type Subject, unchecked, violation } from "./finding";
 import type { Install } from "./stack/install";
 import { UNKNOWN } from "./stack/unknown";
+import type { AppObject, Apps } from "./workloads/objects";
 
 export interface Rule {
   readonly name: string;
@@ -13,6 +14,10 @@ export interface Rule {
   check?(install: Install): Iterable<Finding>;
   /** As `check`, for a whole cluster, since an extension may have no control plane beside it in the stack. */
   checkExtensions?(site: Site): Iterable<Finding>;
+  /** For any namespace, workload or policy object, as it arrives. */
+  checkObject?(object: AppObject): Iterable<Finding>;
+  /** The same, once all the others are there. */
+  checkAmong?(object: AppObject, apps: Apps): Iterable<Finding>;
 }
 
 /** What is a fault only under high availability. */

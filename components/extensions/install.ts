@@ -88,6 +88,7 @@ export function installExtension(
     values: extensionValues(id, settings),
     caBundlePem,
     args,
+    render,
   };
   scope.target.installExtension(chart, { ...at, adopt: settings.adopt });
   return scope.gate.after(scope.marks.output([arg("namespace")], own.namespace));

@@ -16,6 +16,8 @@ export interface Placement extends pulumi.CustomResourceOptions {
   readonly parent: pulumi.Resource;
   /** Takes over the object if it exists. Without it, that is refused. */
   readonly adopt?: boolean;
+  /** What to do if another has made the object, where adopting it is no way out. */
+  readonly ifTaken?: string;
   /** For a patch: takes its fields from whoever has set them otherwise. */
   readonly force?: boolean;
   /** The fields that the component's outputs describe. */
@@ -45,6 +47,7 @@ export interface ExtensionChart {
   /** For the objects by which the API server calls it. */
   readonly caBundlePem?: pulumi.Output<string>;
   readonly args: ChartArgPaths;
+  render(): Promise<Manifest[]>;
 }
 
 /** Each method that declares an object returns what to depend on. Nothing is delivered until the checks have passed. */

@@ -1,3 +1,4 @@
+import type { AccessSettings, MeshedNamespaceSettings } from "../access/settings";
 import type { WebhookId } from "../linkerd/catalogue";
 import type { LinkSettings } from "../linkerd/link";
 import type { OverlayChanges } from "../overlay/types";
@@ -11,6 +12,7 @@ type Name =
       Settings["exemption"] &
       LinkSettings &
       LinkSettings["selectors"])
+  | keyof (AccessSettings & MeshedNamespaceSettings)
   | WebhookId
   | "commonName"
   | "linkerdNamespace"

@@ -89,3 +89,8 @@ export function servedNamespaces(injection: Injection): string[] {
     )
     .map(({ name }) => name);
 }
+
+export function hasProxy({ spec }: Manifest): boolean {
+  const { containers = [], initContainers = [] } = (spec ?? {}) as Record<string, { name: string }[] | undefined>;
+  return [...containers, ...initContainers].some(({ name }) => name === names.PROXY_CONTAINER);
+}

@@ -1,2 +1,2 @@
 runtime: nodejs
-description: The policies of linkerd-ha and linkerd-pki in one process
+description: The policies of linkerd-ha, linkerd-pki and linkerd-workloads in one process

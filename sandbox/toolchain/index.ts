@@ -60,7 +60,7 @@ export async function tool(name: ToolName): Promise<string> {
   return path.join(await ensure(extras[name]), name);
 }
 
-/** The folder for `tofu init -plugin-dir`, with `registry.terraform.io/hashicorp/{kubernetes,tls,random}`. */
+/** The folder for `tofu init -plugin-dir`, with `registry.terraform.io/hashicorp/{helm,kubernetes,tls,random}`. */
 export function tofuPluginDir(): Promise<string> {
   return ensure(tofuPlugins);
 }

@@ -17,7 +17,7 @@ const ENVTEST = "1.34.1";
 const OLDEST_KUBERNETES = "1.31.0";
 /** The newest release that is served as a Go module. */
 const KUBERNETES_PROVIDER = "4.25.0";
-const TERRAFORM_PROVIDERS = { kubernetes: "3.1.0", tls: "4.3.0", random: "3.9.0" };
+const TERRAFORM_PROVIDERS = { helm: "3.1.2", kubernetes: "3.1.0", tls: "4.3.0", random: "3.9.0" };
 
 const PLATFORM = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
 const BUILD_TOOLS = "Go 1.26.8 or later and micromamba";

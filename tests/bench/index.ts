@@ -1,28 +1,18 @@
-// Usage: npm run bench -- [--rows up,install,preview,packs,overlay,meshes,status] [--rounds N] [--scale FRACTION]
+// Usage: npm run bench -- [--rows mesh,meshes,packs,overlay,status] [--rounds N] [--scale FRACTION]
 import * as fs from "node:fs";
 import { parseArgs } from "node:util";
 import { startSandbox } from "../../sandbox";
 import { runCommand } from "../../sandbox/command";
 import { interleave } from "./measure";
 import { report } from "./report";
-import { install } from "./rows/install";
+import { mesh } from "./rows/mesh";
 import { meshes } from "./rows/meshes";
 import { overlay } from "./rows/overlay";
 import { packs } from "./rows/packs";
-import { preview } from "./rows/preview";
 import { status } from "./rows/status";
-import { up } from "./rows/up";
 
-/** Each with its default number of rounds. The short rows' targets are close, and so need more. */
-const ROWS = {
-  up: [up, 5],
-  install: [install, 3],
-  preview: [preview, 7],
-  packs: [packs, 3],
-  overlay: [overlay, 3],
-  meshes: [meshes, 3],
-  status: [status, 5],
-};
+const ROWS = { mesh, meshes, packs, overlay, status };
+const ROUNDS = 3;
 
 function readOptions() {
   const text = { type: "string" } as const;
@@ -57,9 +47,10 @@ runCommand(async (command) => {
 
   for (const row of rows) {
     console.error(`${row}, after ${Math.round(process.uptime())} s`);
-    const [prepare, defaultRounds] = ROWS[row];
-    const { cases, comparisons } = await prepare(context);
-    Object.assign(results.samples, await interleave(cases, rounds ?? defaultRounds));
+    const prepared = await ROWS[row](context);
+    if (typeof prepared === "string") console.error(`  skipped: it needs ${prepared}`);
+    const { cases = {}, comparisons = [] } = prepared;
+    Object.assign(results.samples, await interleave(cases, rounds ?? ROUNDS));
     results.comparisons.push(...comparisons);
     await stopSandboxes();
   }

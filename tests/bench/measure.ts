@@ -73,25 +73,22 @@ export async function measure(runner, cwd, command, ...args) {
 const PLAIN = ["--non-interactive", "--color=never"];
 export const measurePulumi = (sandbox, stack, ...args) => measure(sandbox, stack.dir, "pulumi", ...PLAIN, ...args);
 
-/** `variable` is `NAME=value`. */
-export const pulumiUnder = (variable, sandbox, stack, ...args) =>
-  measure(sandbox, stack.dir, "env", variable, "pulumi", ...PLAIN, ...args);
-export const previewUnder = (variable, sandbox, stack, ...args) =>
-  pulumiUnder(variable, sandbox, stack, "preview", ...args);
-
-/** On a self-managed backend the engine serialises the whole stack after every step, even in a preview. This stops it. */
-export const NO_CHECKPOINTS = "PULUMI_SKIP_CHECKPOINTS=true";
-export const previewWithoutCheckpoints = (...args) => previewUnder(NO_CHECKPOINTS, ...args);
-
-/** Runs every case once in each round, so that a slow minute hits all alike. Each round starts one case later. */
+/**
+ * Runs every case once in each round, so that a slow minute hits all alike. Each round starts one case later. A case gives
+ * one sample, or several with their names.
+ */
 export async function interleave(cases, rounds) {
   const names = Object.keys(cases);
-  const samples = Object.fromEntries(names.map((name) => [name, []]));
+  const samples = {};
   for (let round = 0; round < rounds; round++) {
-    for (const name of names.map((_, index) => names[(index + round) % names.length])) {
-      const sample = { ...(await cases[name]()), output: undefined };
-      console.error(`  ${round + 1}/${rounds} ${name}: ${sample.wall.toFixed(2)} s, ${sample.cpu.toFixed(2)} s of CPU`);
-      samples[name].push(sample);
+    for (const one of names.map((_, index) => names[(index + round) % names.length])) {
+      const result = await cases[one]();
+      for (const [name, sample] of Array.isArray(result) ? result : [[one, result]]) {
+        console.error(
+          `  ${round + 1}/${rounds} ${name}: ${sample.wall.toFixed(2)} s, ${sample.cpu.toFixed(2)} s of CPU`,
+        );
+        (samples[name] ??= []).push({ ...sample, output: undefined });
+      }
     }
   }
   return samples;

@@ -23,7 +23,9 @@ export function report({ samples, comparisons }, command) {
     const ratio = median(samples[of], field) / median(samples[to], field);
     const target = atMost ? `${atMost.toFixed(2)}: ${ratio <= atMost ? "met" : "**missed**"}` : "";
     const figure = (name) =>
-      field === "wall" ? `${withSpread(samples[name], field, 1)} s` : `${median(samples[name], field).toFixed(0)} MiB`;
+      field === "wall"
+        ? `${withSpread(samples[name], field, 1)} s`
+        : `${median(samples[name], field).toFixed(0)} ${field === "memory" ? "MiB" : "kB of state"}`;
     return [of, figure(of), to, figure(to), ratio.toFixed(2), target];
   });
   const cases = Object.entries(samples).map(([name, runs]) => [

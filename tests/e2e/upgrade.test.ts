@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import * as fs from "node:fs";
-import * as path from "node:path";
 import { builtCommit, findCommit } from "../../sandbox/toolchain/releases";
 import { PACKS, repoStack, ROOT, useSandbox } from "./support";
 import { SMALL_CHARTS, withCharts } from "./support/charts";
+import { runWith } from "./support/checkout";
 import { killUpdate } from "./support/kill";
 import * as mesh from "./support/mesh";
 import { ADDED, RETIRING } from "./support/rotation";
@@ -24,13 +23,6 @@ const ROTATING = {
 };
 
 const digest = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-
-/** The stack's program becomes that of a build, with the libraries in `node_modules` beside it. */
-function runWith(stack, build) {
-  for (const name of ["dist", "node_modules"]) fs.rmSync(path.join(stack.dir, name), { recursive: true, force: true });
-  fs.cpSync(path.join(build, "dist"), path.join(stack.dir, "dist"), { recursive: true });
-  fs.symlinkSync(path.join(build, "node_modules"), path.join(stack.dir, "node_modules"));
-}
 
 /** What must outlast the update, by name: each resource, each key and certificate, and each object in the cluster. */
 async function lasting(sandbox, stack) {

@@ -48,7 +48,7 @@ export function useLiveMesh(suite) {
   });
 
   /** Runs `work` while the client calls the server and objects pass the webhooks. No request may fail. */
-  async function assertUndisturbed(work) {
+  async function assertUndisturbed(work, tolerated = AT_CLOSE) {
     const refusals = [];
     let [admissions, running] = [0, true];
     const admitting = (async () => {
@@ -61,7 +61,7 @@ export function useLiveMesh(suite) {
     console.log(
       `      ${failures.length} of ${total} requests and ${refusals.length} of ${admissions} admissions failed`,
     );
-    assert.deepEqual([...failures, ...refusals.filter((message) => !AT_CLOSE.test(message))], []);
+    assert.deepEqual([...failures, ...refusals.filter((message) => !tolerated.test(message))], []);
     assert.ok(refusals.length <= REPLICAS, refusals.join("\n"));
   }
 

@@ -13,7 +13,7 @@ const SERVE = "echo ok >/tmp/ready; echo data >/tmp/data; trap 'exit 0' TERM; ht
 const LOOP = `n=0; trap 'n=${MOST_REQUESTS}' TERM
   while [ $n -lt ${MOST_REQUESTS} ]; do n=$((n+1)); if why=$(${CALL}); then echo ok; else echo failed $why; fi; sleep 0.1; done`;
 
-const container = (script, more = {}) => ({
+export const container = (script, more = {}) => ({
   name: "main",
   image: IMAGE,
   imagePullPolicy: "IfNotPresent",

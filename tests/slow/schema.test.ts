@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
+import { accessPolicySchema, meshedNamespaceSchema } from "../../core/args/access";
 import { linkSchema } from "../../core/args/link";
 import { GRAMMARS } from "../../core/args/schemas";
 import { fluxExportSchema } from "../../core/export/schema";
@@ -7,6 +8,7 @@ import { overlaySchema } from "../../core/overlay/schema";
 import { inferSchema } from "../support/schema";
 
 const COMPONENTS = [
+  "AccessPolicy",
   "AdmissionWebhooks",
   "CertificateAuthorities",
   "ClusterLink",
@@ -16,6 +18,7 @@ const COMPONENTS = [
   "IdentityIssuer",
   "IssuerRequest",
   "Mesh",
+  "MeshedNamespace",
   "Multicluster",
   "NamespaceExemption",
   "Overlay",
@@ -55,8 +58,13 @@ describe("the schema for other languages", () => {
   for (const name of COMPONENTS) {
     it(`offers exactly the args that ${name} accepts, at every depth`, () => {
       const checked =
-        { ClusterLink: linkSchema, FluxExport: fluxExportSchema, Overlay: overlaySchema }[name] ??
-        GRAMMARS[name].schema;
+        {
+          AccessPolicy: accessPolicySchema,
+          MeshedNamespace: meshedNamespaceSchema,
+          ClusterLink: linkSchema,
+          FluxExport: fluxExportSchema,
+          Overlay: overlaySchema,
+        }[name] ?? GRAMMARS[name].schema;
       const offered = fieldsOf({ properties: schema.resources[`linkerd:index:${name}`].inputProperties });
       const accepted = fieldsOf(z.toJSONSchema(checked, { unrepresentable: "any" }));
       assert.deepEqual(offered.sort(), accepted.sort());

@@ -5,6 +5,7 @@ import * as http from "node:http";
 import * as path from "node:path";
 import { text } from "node:stream/consumers";
 import * as YAML from "yaml";
+import { hasProxy } from "../../core/linkerd/injection";
 import { openWorkspace } from "../../sandbox/workspace";
 import {
   createStack,
@@ -16,6 +17,7 @@ import {
   tool,
   useSandbox,
 } from "../e2e/support";
+import { servePolicyKinds } from "../e2e/support/access";
 import { SMALL_CHARTS, withCharts } from "../e2e/support/charts";
 import { succeed } from "../e2e/support/checkout";
 import { copyExample } from "../e2e/support/examples";
@@ -36,6 +38,17 @@ async function assertMeshed(sandbox, failurePolicy = "Fail") {
   assert.equal((await sandbox.api.get(PATHS.injector)).webhooks[0].failurePolicy, failurePolicy);
   await untilInjecting(sandbox, "default");
 }
+
+describe("examples/applications", () => {
+  const sandbox = useSandbox();
+
+  it("starts each pod of the second stack with a proxy, and passes the pack", async () => {
+    await servePolicyKinds(sandbox());
+    await (await copyExample(sandbox(), "applications")).followReadme();
+    const pods = await sandbox().api.list("/api/v1/namespaces/shop/pods");
+    assert.deepEqual(pods.map(hasProxy), [true, true]);
+  });
+});
 
 describe("examples/eks", () => {
   const sandbox = useSandbox();

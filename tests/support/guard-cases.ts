@@ -88,6 +88,8 @@ const adopting = (args) => ({
     config({ controllerReplicas: 1, proxy: { defaultInboundPolicy: "all-unauthenticated" } }),
   ],
 });
+const server = (matchLabels, port) =>
+  object("policy.linkerd.io/v1beta1", "Server", `on-${port}`, "shop", { spec: { podSelector: { matchLabels }, port } });
 const running = (version, ...more) => ({ live: [config({ linkerdVersion: version }), ...more] });
 
 export async function guardCases() {
@@ -244,7 +246,7 @@ export async function guardCases() {
       ],
     },
     "namespace-given-up": {
-      passes: { declared: { namespace: "linkerd" }, live: [NAMESPACE] },
+      passes: { declared: { namespace: "linkerd", path: "createNamespace" }, live: [NAMESPACE] },
       refuses: [
         [{ live: [meta(NAMESPACE, OURS)] }, /^createNamespace: false would delete/],
         [{ live: [] }, /does not exist/],
@@ -404,6 +406,46 @@ export async function guardCases() {
             ],
           },
           /HelmRelease flux.mesh: still applies this install[^]*"suspend":true/,
+        ],
+      ],
+      undecided: [NO_CLUSTER],
+    },
+    "meshed-namespace": {
+      passes: { declared: { namespace: "shop" }, live: [injector({ namespaceSelector: {} })] },
+      refuses: [
+        [{ declared: { namespace: "kube-system" } }, /is exempt/],
+        [{ others: { mesh: [withDefaults({ exemptNamespaces: ["shop"] })] } }, /is exempt/],
+        [
+          {
+            live: [meta(core("Namespace", "shop"), { labels: { "config.linkerd.io/admission-webhooks": "disabled" } })],
+          },
+          /remove its label/,
+        ],
+        [
+          { live: [injector({ namespaceSelector: { matchLabels: { mesh: "on" } } })] },
+          /labels that the injector selects/,
+        ],
+      ],
+      undecided: [NO_CLUSTER],
+    },
+    "server-conflict": {
+      passes: {
+        declared: { server: server({ app: "cart" }, "http") },
+        live: [server({ app: "web" }, "http"), server({ app: "cart" }, 9090)],
+      },
+      refuses: [
+        [{ others: { server: [{ name: "all", server: server({}, "http") }] } }, /belongs to the policy "all"/],
+        [
+          {
+            live: [
+              server({ tier: "back" }, 8080),
+              core("Pod", "cart", "shop", {
+                metadata: { labels: { app: "cart", tier: "back" } },
+                spec: { containers: [{ ports: [{ name: "http", containerPort: 8080 }] }] },
+              }),
+            ],
+          },
+          /belongs to Server shop/,
         ],
       ],
       undecided: [NO_CLUSTER],

@@ -58,6 +58,24 @@ export function handOverBeforeImport(scope: Scope, wanted: ObjectSpec): void {
   });
 }
 
+/** For a chart's ConfigMaps, so that the pods that adoption rolls start with the new data. `sign` shows whose the install is. */
+export function writeDataBeforeImport(scope: Scope, sign: ObjectRef, render: () => Promise<Manifest[]>): void {
+  const isForeign = async (live: Manifest | undefined): Promise<boolean> =>
+    !!live && !holderOf(await scope.history, live);
+  scope.writes.push({
+    isDue: async () => isForeign(await liveCopy(scope, sign)),
+    async act() {
+      const cluster = await scope.sources.cluster();
+      for (const { apiVersion, kind, metadata, data } of await render()) {
+        const ref = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
+        if (kind === "ConfigMap" && (await isForeign(await cluster.get(ref))))
+          await cluster.apply({ ...ref, data }, "pulumi-meshwright");
+      }
+      return [];
+    },
+  });
+}
+
 /**
  * For a chart's objects. Where an earlier manager holds fields that the chart no longer has, an annotation makes the
  * provider update the object. It merges managers only in a real update, so its dry run would fail on those fields:

@@ -10,7 +10,7 @@ import { wiredExtension } from "../../extensions/wiring";
 import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { ExtensionChart, Placement } from "../target";
-import { droppingLeftovers, importing } from "./adoption";
+import { droppingLeftovers, importing, writeDataBeforeImport } from "./adoption";
 import { annotationsFor, replacingFields } from "./control-plane";
 import { registerChart } from "./register";
 
@@ -26,6 +26,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
   scope.gate.declare("object", { object: sign, adopt: adopt === true });
   const owned = { [OWNER_ANNOTATION]: scope.ownerId() };
 
+  if (adopt) writeDataBeforeImport(scope, sign, chart.render);
   const imported = importing(scope);
   const wiring: pulumi.ResourceTransform = ({ custom, props, opts }) => {
     if (!custom) return undefined;
@@ -49,7 +50,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
   const takingUp: pulumi.ResourceTransform = async (resource) => {
     const object = resource.props as ObjectSpec;
     const taken = adopt || isCrd(object) ? await imported(resource) : undefined;
-    // Pulumi cannot replace what it imports, so new data waits for the next update.
+    // Pulumi cannot replace what it imports. New data is written before the import.
     return taken && object.kind === "ConfigMap"
       ? { ...taken, opts: { ...taken.opts, ignoreChanges: ["data"] } }
       : taken;

@@ -26,7 +26,7 @@ export class ClusterTarget implements Target {
 
   own(object: ObjectSpec, at: Placement, adjust?: Adjust): pulumi.Resource[] {
     const { scope } = this;
-    scope.gate.declare("object", { object, adopt: at.adopt === true });
+    scope.gate.declare("object", { object, adopt: at.adopt === true, ifTaken: at.ifTaken });
     const transforms = adjust ? [whenLive(scope, object, adjust)] : [];
     // Pulumi cannot replace what it imports, so a link's objects are made anew.
     const imports = at.adopt && !isLinkObject(object);

@@ -15,13 +15,14 @@ import type { Placement } from "../target";
 
 type ResourceClass = new (name: string, args: never, opts?: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
-function classOf(apiVersion: string, className: string): ResourceClass {
+function classOf({ apiVersion, kind }: ObjectSpec, className: string): ResourceClass {
   const group = {
     v1: k8s.core.v1,
     "admissionregistration.k8s.io/v1": k8s.admissionregistration.v1,
     "apiregistration.k8s.io/v1": k8s.apiregistration.v1,
   }[apiVersion];
-  return group ? (group as unknown as Record<string, ResourceClass>)[className]! : k8s.apiextensions.CustomResource;
+  if (group) return (group as unknown as Record<string, ResourceClass>)[className]!;
+  return className === `${kind}Patch` ? k8s.apiextensions.CustomResourcePatch : k8s.apiextensions.CustomResource;
 }
 
 /** Options under which a resource waits for the scope's checks and namespace, and for the resources behind `outputs`. */
@@ -43,8 +44,8 @@ function gated<T extends pulumi.ResourceOptions>(
 }
 
 export function register(scope: Scope, className: string, object: ObjectSpec, at: Placement): pulumi.Resource[] {
-  const { name, adopt, force, stage, shows, ...opts } = at;
-  const resource = classOf(object.apiVersion, className);
+  const { name, adopt, ifTaken, force, stage, shows, ...opts } = at;
+  const resource = classOf(object, className);
   const { annotations = {}, namespace } = object.metadata;
   const later = Object.entries(annotations).filter(([, value]) => isDeferred(value));
   // With an Output in it, all of the metadata would reach a user's transform as one Output.

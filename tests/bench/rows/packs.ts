@@ -3,8 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { PACKS } from "../../../sandbox";
 import { programStack } from "../../e2e/support/mesh";
-import { emptyPacks } from "../contenders";
-import { previewWithoutCheckpoints } from "../measure";
+import { measure } from "../measure";
 import { apps } from "../programs/apps";
 
 // In render mode the provider makes no dry run for each object, whose rate limit would hide the packs' time.
@@ -17,6 +16,22 @@ const PROGRAM = `
     new (k8s.core.v1[object.kind] ?? k8s.apps.v1[object.kind])(object.metadata.name, object, { provider });
   }`;
 
+/** The arguments for packs with one policy that looks at nothing. It is still called for every resource. */
+function emptyPacks(stack, count) {
+  return Array.from({ length: count }, (_, index) => `empty-${index}`).flatMap((name) => {
+    const dir = path.join(stack.dir, name);
+    const policy = `{ name: "nothing", description: "Nothing.", validateResource() {} }`;
+    const files = {
+      "PulumiPolicy.yaml": "runtime: nodejs\n",
+      "package.json": JSON.stringify({ name, version: "0.0.1", main: "index.js" }),
+      "index.js": `new (require("@pulumi/policy").PolicyPack)("${name}", { policies: [${policy}] });`,
+    };
+    fs.mkdirSync(dir, { recursive: true });
+    for (const [file, text] of Object.entries(files)) fs.writeFileSync(path.join(dir, file), text);
+    return ["--policy-pack", dir];
+  });
+}
+
 /** A preview that adds many applications to a stack with a deployed Mesh. */
 export async function packs({ newSandbox, scaled }) {
   const sandbox = await newSandbox();
@@ -25,7 +40,17 @@ export async function packs({ newSandbox, scaled }) {
 
   const previewOf = (count, flags) => async () => {
     fs.writeFileSync(path.join(stack.dir, "apps.json"), JSON.stringify(apps(count)));
-    const result = await previewWithoutCheckpoints(sandbox, stack, ...flags);
+    const result = await measure(
+      sandbox,
+      stack.dir,
+      "env",
+      "PULUMI_SKIP_CHECKPOINTS=true",
+      "pulumi",
+      "--non-interactive",
+      "--color=never",
+      "preview",
+      ...flags,
+    );
     assert.ok(result.output.includes(`+ ${count} to create`), `the preview did not plan ${count} resources`);
     return result;
   };

@@ -42,10 +42,7 @@ async function meshWith(sandbox, count) {
 
 /** `meshwright status` against Linkerd's own check of the proxies. */
 export async function status({ newSandbox, scaled }) {
-  if (!REAL_CHARTS || !LINKERD_CLI || !LINKERD_CONTROLLER) {
-    console.error("  skipped: it needs LINKERD_CHARTS, LINKERD_CLI and LINKERD_CONTROLLER");
-    return { cases: {}, comparisons: [] };
-  }
+  if (!REAL_CHARTS || !LINKERD_CLI || !LINKERD_CONTROLLER) return "LINKERD_CHARTS, LINKERD_CLI and LINKERD_CONTROLLER";
   const [few, many] = [scaled(1000), scaled(1000) * 10];
   const [small, large] = [await newSandbox(), await newSandbox()];
   const config = await meshWith(small, few);

@@ -32,3 +32,10 @@ export async function packTarball(workspace, folder = workspace.dir) {
   const pack = ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder];
   return path.join(folder, (await succeed(workspace, ROOT, "npm", ...pack)).trim());
 }
+
+/** The stack's program becomes that of a build, with the libraries in `node_modules` beside it. */
+export function runWith(stack, build) {
+  for (const name of ["dist", "node_modules"]) fs.rmSync(path.join(stack.dir, name), { recursive: true, force: true });
+  fs.cpSync(path.join(build, "dist"), path.join(stack.dir, "dist"), { recursive: true });
+  fs.symlinkSync(path.join(build, "node_modules"), path.join(stack.dir, "node_modules"));
+}

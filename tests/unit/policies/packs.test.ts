@@ -49,9 +49,22 @@ const PKI = [
   "viz-certificates mandatory",
   "link-trust mandatory",
 ];
+const workloads = (level) => [
+  "inject-annotation mandatory",
+  "config-annotations mandatory",
+  "injection-reach mandatory",
+  `job-completion ${level}`,
+  `policy-references ${level}`,
+  `server-selection ${level}`,
+];
 
 describe("the packs", () => {
-  for (const [pack, rules] of Object.entries({ "linkerd-ha": HA, "linkerd-pki": PKI, linkerd: [...HA, ...PKI] })) {
+  for (const [pack, rules] of Object.entries({
+    "linkerd-ha": HA,
+    "linkerd-pki": PKI,
+    "linkerd-workloads": workloads("mandatory"),
+    linkerd: [...HA, ...PKI, ...workloads("advisory")],
+  })) {
     it(`pins the names and levels in ${pack}`, () => {
       assert.deepEqual(levels(pack), ["settings mandatory", ...rules, "unchecked advisory"]);
     });

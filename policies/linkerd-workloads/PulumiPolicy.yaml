@@ -1,0 +1,2 @@
+runtime: nodejs
+description: Mistakes in meshed workloads and their access policies, before anything is applied

@@ -1,0 +1,1 @@
+require("./dist/policies/serve").serve("linkerd-workloads");
