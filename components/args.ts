@@ -144,12 +144,12 @@ export interface CertManagerArgs {
   readonly enabled?: boolean;
   /**
    * Signs the identity issuer, under the signer of `trustAnchors`, which must be supplied and then needs no key.
-   * Default: an intermediate of ours.
+   * Default: an intermediate that the mesh makes.
    */
   readonly issuerRef?: IssuerRefArgs;
   /**
    * Signs the serving certificates, under the signer of `webhookAuthorities`, which must be supplied and then needs no
-   * key. Default: an intermediate of ours.
+   * key. Default: an intermediate that the mesh makes.
    */
   readonly webhookIssuerRef?: IssuerRefArgs;
   /** How long an update waits for each certificate, from 1 to 86400. Default: 300. */
@@ -219,7 +219,7 @@ export interface LinkerdArgs {
 
 /** What the components that issue certificates share. */
 export interface IssuingArgs extends LinkerdArgs, ProtectionArgs {
-  /** Hands renewal to cert-manager, with your issuer or ours. Default: off, so `pulumi up` renews. */
+  /** Hands renewal to cert-manager, with your issuer or the mesh's. Default: off, so `pulumi up` renews. */
   readonly certManager?: CertManagerArgs;
   /**
    * How long a pod may take to see a changed Secret or ConfigMap, from 0 to 86400. Rotation steps wait this long.

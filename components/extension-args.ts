@@ -16,7 +16,7 @@ export interface ExtensionChartArgs {
   readonly createNamespace?: boolean;
   /**
    * More values for its chart. `highAvailability`, `commonLabels` and the settings that the control plane's chart also
-   * has come from the mesh, and a value that contradicts those or ours is refused.
+   * has come from the mesh, and a value that contradicts those or the mesh's is refused.
    */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema inference refuses `unknown`.
   readonly values?: pulumi.Input<Record<string, any>>;

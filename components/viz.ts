@@ -17,7 +17,7 @@ export interface VizArgs extends MeshedExtensionArgs, VizCertificateArgs {
   /** The lifetimes of the certificates of tap and tap-injector. */
   readonly webhookCertificates?: LifetimeArgs;
   /**
-   * Hands their renewal to cert-manager, with your `webhookIssuerRef` or our issuer. Default: off, so `pulumi up`
+   * Hands their renewal to cert-manager, with your `webhookIssuerRef` or the mesh's issuer. Default: off, so `pulumi up`
    * renews.
    */
   readonly certManager?: CertManagerArgs;

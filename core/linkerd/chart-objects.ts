@@ -71,7 +71,7 @@ export function webhookDifferences(chart: WebhookConfiguration, { id, entry }: O
   const problems: Problem[] = [];
   if (!isDeepStrictEqual(requestsOf(theirs.rules), requestsOf(entry.rules))) {
     const fix = `Set linkerdVersion to the chart's release. If it is already, set this to ${JSON.stringify(theirs.rules)}`;
-    problems.push(problem(".rules", `the chart's rules differ from ours. ${fix}`));
+    problems.push(problem(".rules", `the chart's rules differ from the mesh's. ${fix}`));
   }
   for (const field of ["namespaceSelector", "objectSelector"] as const) {
     const ours = requirements(entry[field]);

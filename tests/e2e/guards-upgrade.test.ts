@@ -45,6 +45,10 @@ describe("a change of Linkerd's release", () => {
     assert.match(output, /proxies of 1 pod would be more than one milestone behind/);
     assert.match(output, /serviceprofiles.linkerd.io: may have objects stored as v1alpha1/);
     await followCommands(sandbox(), output);
+    assert.match(
+      (await stack.preview()).output,
+      /Linkerd goes from edge-25.4.4 to edge-25.10.7.*\s+New images: \S+:edge-25.10.7\s+Former images: \S+:edge-25.4.4\s+These roll: Deployment linkerd\/linkerd-destination, /,
+    );
     await apply(V19);
   });
 

@@ -2,7 +2,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred } from "../../../core/args/validate";
+import type { Manifest } from "../../../core/kubernetes/manifest";
 import { canDrain, draining } from "../../../core/linkerd/draining";
+import { isSummarised, type Revision, upgradeSummary } from "../../../core/linkerd/upgrade-summary";
 import { ifSeen } from "../../../guards/guard";
 import { forEngine } from "../../run/engine";
 import { appliedTo } from "../../scope/applied";
@@ -68,11 +70,13 @@ export function registerChart(
   opts: pulumi.ComponentResourceOptions,
 ): k8s.helm.v4.Chart {
   const children: { name: string; type: string }[] = [];
+  const summarised: Manifest[] = [];
   const first: pulumi.ResourceTransform = async ({ custom, name, type, props, opts }) => {
     if (!custom) return undefined;
     children.push({ name, type });
     const { apiVersion, kind, metadata } = props as ObjectSpec;
     scope.objects.push({ apiVersion, kind, metadata });
+    if (isSummarised({ kind, metadata })) summarised.push(props as Manifest);
     if (kind !== "Deployment") return undefined;
     const version = await ifSeen(scope.sources.cluster().then((cluster) => cluster.version()));
     return canDrain(version) ? { props: draining(props as ObjectSpec), opts } : undefined;
@@ -86,6 +90,19 @@ export function registerChart(
   const urns = chart.resources.apply(() =>
     pulumi.all(children.map((one) => pulumi.createUrn(one.name, one.type, chart))),
   );
+  // A secret value may be part of an image's name.
+  if (scope.evidence.isPreview && !scope.marks.isSecret("values", "images", "linkerdVersion"))
+    chart.urn.apply(() => summarise(scope, summarised, chart));
   scope.resources.push(urns.apply((all) => [chart, ...all.map((urn) => new pulumi.DependencyResource(urn))]));
   return chart;
+}
+
+async function summarise(scope: Scope, objects: readonly Manifest[], chart: pulumi.Resource): Promise<void> {
+  const cluster = await scope.cluster();
+  const revisions = objects.map(async (wanted): Promise<Revision[]> => {
+    const live = cluster && (await ifSeen(cluster.get(wanted)));
+    return live ? [[live, wanted]] : [];
+  });
+  const summary = upgradeSummary((await Promise.all(revisions)).flat());
+  if (summary) await pulumi.log.info(summary, chart);
 }

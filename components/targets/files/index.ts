@@ -19,7 +19,7 @@ export type Collection = (ObjectSpec | Promise<ObjectSpec[]>)[];
 const collections = new WeakMap<pulumi.ProviderResource, Collection>();
 
 /**
- * Takes a provider offline: the objects that our components would create under it go into the returned list, whole, and
+ * Takes a provider offline: the objects that this package's components would create under it go into the returned list, whole, and
  * no cluster is read. The list is complete once their constructors have returned. Give it to `FluxExport` as
  * `manifests`.
  *

@@ -40,7 +40,7 @@ export function controlPlaneTests(title, chartsOf, { takesValues }) {
         stack.configure({ linkerdVersion: "2.15" });
         const output = await mesh.refused(sandbox(), stack, "preview");
         stack.configure(withCharts(charts));
-        assert.match(output, /webhooks.policyValidator.rules: the chart's rules differ from ours/);
+        assert.match(output, /webhooks.policyValidator.rules: the chart's rules differ from the mesh's/);
       });
     }
 
