@@ -17,7 +17,7 @@ import type { Placement } from "./targets/target";
  * Alerts before a certificate ends, and when a webhook fails or a rotation stalls: the PrometheusRule `linkerd-alerts`
  * in Linkerd's namespace. Prometheus Operator must be installed already.
  *
- * @see docs/alerts.md
+ * @see docs/command.md
  */
 export interface AlertsArgs {
   /** False removes the PrometheusRule. Default: true once `alerts` is given. */

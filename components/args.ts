@@ -137,7 +137,7 @@ export interface IssuerRefArgs {
  * Renewal by cert-manager, which must be installed already. For a set of roots with no issuer of yours, it signs with
  * an intermediate CA that is put into the cluster.
  *
- * @see docs/outside-cas.md
+ * @see docs/certificates.md
  */
 export interface CertManagerArgs {
   /** Hands the issuer and the serving certificates to cert-manager. Default: whether an issuer is named. */
@@ -159,7 +159,7 @@ export interface CertManagerArgs {
 /**
  * Another cluster on the same trust anchors. It is only read. Give a kubeconfig, a context or both.
  *
- * @see docs/fleet.md
+ * @see docs/rotation.md
  */
 export interface PeerArgs {
   /** A kubeconfig's path or text. It is kept as a secret. Default: the files that kubectl would use. */

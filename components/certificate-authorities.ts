@@ -15,7 +15,7 @@ export interface CertificateAuthoritiesArgs extends AuthoritySetArgs, Protection
 /**
  * A set of roots, one of which signs. It touches no cluster, so a stack of its own can hold roots that several share.
  *
- * @see docs/fleet.md
+ * @see docs/rotation.md
  */
 export class CertificateAuthorities extends pulumi.ComponentResource {
   /** Every root as PEM text, in the order of their names. */

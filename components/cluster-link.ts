@@ -88,7 +88,7 @@ const GRAMMAR: Grammar<WithEnds> = { schema: linkSchema, settingsOf: linkSetting
  * Lets the provider's cluster mirror the services of a remote one, with the two Secrets and the Link that
  * `linkerd multicluster link-gen` would print. A link goes one way. It needs Linkerd 2.18 or later.
  *
- * @see docs/multicluster.md
+ * @see docs/extensions.md
  */
 export class ClusterLink extends pulumi.ComponentResource {
   /** The remote cluster's name. It resolves once the link has passed its checks. */

@@ -14,7 +14,7 @@ import type { WebhooksArgs } from "./webhook-args";
 /**
  * The one change of release that may go ahead although it is not supported.
  *
- * @see docs/upgrading.md
+ * @see docs/changing.md
  */
 export interface VersionJump {
   /** The running release, or its milestone such as `"2.17"`. */

@@ -32,7 +32,7 @@ export interface IssuerRequestArgs extends ProtectionArgs {
  * A key and a request for the identity issuer, for a CA that Pulumi drives. Both are new in the first update from
  * `renewsAt` on.
  *
- * @see docs/outside-cas.md
+ * @see docs/certificates.md
  */
 export class IssuerRequest extends pulumi.ComponentResource {
   /** The certificate signing request as PEM text, for your CA. */

@@ -11,21 +11,33 @@ export const isSummarised = ({ kind, metadata }: Pick<Manifest, "kind" | "metada
   kind === "Deployment" || kind === "DaemonSet" || (kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP);
 
 function imagesOf(workload: Manifest): string[] {
-  const containers = ["initContainers", "containers"].flatMap((list) => objectsAt(workload, ["spec", "template", "spec", list]));
+  const containers = ["initContainers", "containers"].flatMap((list) =>
+    objectsAt(workload, ["spec", "template", "spec", list]),
+  );
   return [...new Set(containers.map(({ image }) => String(image)))].sort();
 }
 
 /** Undefined if neither the release nor an image changes. */
 export function upgradeSummary(revisions: readonly Revision[]): string | undefined {
-  const [from, to] = revisions.find(([{ kind }]) => kind === "ConfigMap")?.map((one) => configuredValue(one, "linkerdVersion")) ?? [];
+  const [from, to] =
+    revisions.find(([{ kind }]) => kind === "ConfigMap")?.map((one) => configuredValue(one, "linkerdVersion")) ?? [];
   const rolling = revisions.filter(([live, wanted]) => imagesOf(live).join() !== imagesOf(wanted).join());
   const [before, after] = [0, 1].map((side) => new Set(revisions.flatMap((pair) => imagesOf(pair[side]!))));
-  const only = (these: Set<string>, others: Set<string>): string => [...these].filter((image) => !others.has(image)).sort().join(", ");
+  const only = (these: Set<string>, others: Set<string>): string =>
+    [...these]
+      .filter((image) => !others.has(image))
+      .sort()
+      .join(", ");
   const lines = [
-    from !== to && `Linkerd goes from ${from} to ${to}. Meshed workloads keep their proxies until \`meshwright restart\`.`,
+    from !== to &&
+      `Linkerd goes from ${from} to ${to}. Meshed workloads keep their proxies until \`meshwright restart\`.`,
     only(after!, before!) && `New images: ${only(after!, before!)}`,
     only(before!, after!) && `Former images: ${only(before!, after!)}`,
-    rolling.length > 0 && `These roll: ${rolling.map(([live]) => describeObject(live)).sort().join(", ")}`,
+    rolling.length > 0 &&
+      `These roll: ${rolling
+        .map(([live]) => describeObject(live))
+        .sort()
+        .join(", ")}`,
   ];
   return lines.filter(Boolean).join("\n") || undefined;
 }

@@ -23,7 +23,7 @@ describe("the packs beside the recorded verdicts of linkerd check", () => {
   });
 
   it("has a fault that Linkerd reports for every check that the manual says a policy stands for", () => {
-    const standsFor = manual.slice(0, manual.indexOf("## Checks that no policy stands for"));
+    const standsFor = manual.slice(0, manual.indexOf("### Viz, the CNI plugin and multicluster"));
     const promised = new Set(standsFor.match(/l5d-[\w-]+/g));
     const seen = new Set(
       Object.values(recorded).flatMap((record) => Object.values(record).flatMap(({ broken }) => broken.map(hintOf))),

@@ -284,9 +284,10 @@ for (const [title, { from, to, install }] of Object.entries(INSTALLS)) {
         stack.write(meshOf(merged(args, { ...next, adopt: false, propagationSeconds: 0 })));
         await stack.succeed(...UP);
         // The CLI is of one release, and a two-day issuer is near its end by its rule. An extension's checks call its pods.
-        const faults = (await sandbox().linkerdCheck()).filter(
+        const faults = (await sandbox().linkerdCheck({ args: ["--cni-namespace", "cni"] })).filter(
           ({ result, category }) =>
-            (result === "error" && !/viz|multicluster/.test(category)) || (result !== "success" && !/version|proxy|identity|viz|multicluster/.test(category)),
+            (result === "error" && !/viz|multicluster/.test(category)) ||
+            (result !== "success" && !/version|proxy|identity|viz|multicluster/.test(category)),
         );
         assert.deepEqual(faults, []);
       }).timeout(900_000);

@@ -224,7 +224,8 @@ when(`a deployed stack that moves to Flux ${NEEDS}`, function () {
     const { output } = await stack.pulumi("preview");
     for (const command of new Set(output.match(/(?<=^ *)(kubectl|pulumi state) .*/gm)))
       await succeed(sandbox(), stack.dir, "sh", "-c", command.startsWith("pulumi") ? `${command} --yes` : command);
-    await stack.succeed(...UP);
+    assert.match((await stack.succeed(...UP)).output, /cannot skip IngressRoute.traefik.io.*Install its CRD/);
+    await serveKind(sandbox(), "traefik.io", "IngressRoute", "v1alpha1");
     await flux.push("export", "stacks");
     await flux.point("./export");
     await flux.settled();

@@ -38,7 +38,7 @@ describe("the recipes for Vault and AWS Private CA", () => {
   for (const name of ["vault", "aws"]) {
     it(`gives the mesh an issuer through the real @pulumi/${name}, under mocks`, async () => {
       const id = `@pulumi/${name}`;
-      const recipe = blocksOf("docs/outside-cas.md").find(({ code }) => code.includes(id));
+      const recipe = blocksOf("docs/certificates.md").find(({ code }) => code.includes(id));
       const resources = await runTypeScript(recipe, { [id]: createRequire(path.join(cwd, "index.js"))(id) });
       const { inputs } = resources.find(
         ({ type, inputs }) => type.endsWith(":SecretPatch") && inputs.metadata.name === "linkerd-identity-issuer",

@@ -102,7 +102,14 @@ export class FilesTarget implements Target {
     this.addRendered(chart.source, () => renderExtension(parent, chart, scope.marks));
   }
 
-  async deliver(objects: readonly Manifest[], { clusterScopedKinds: extraKinds }: Delivery): Promise<Manifest[]> {
+  async deliver(
+    objects: readonly Manifest[],
+    { clusterScopedKinds: extraKinds, skipIfNotServed = [] }: Delivery,
+  ): Promise<Manifest[]> {
+    for (const kind of skipIfNotServed.filter((one) => objects.some((object) => kindOf(object) === one)))
+      this.scope.gate.warn(
+        `An export cannot skip ${kind}: Flux applies no workload until the cluster serves that kind. Install its CRD, or remove those objects.`,
+      );
     const clusterScoped = clusterScopedKinds(objects, extraKinds);
     for (const object of inOrderOfCreation(objects)) {
       // Pulumi puts an object with no namespace into `default`. Flux refuses it.

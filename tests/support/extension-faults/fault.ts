@@ -3,7 +3,7 @@ import type { Fault } from "../faults/fault";
 export interface ExtensionFault extends Fault {
   /** The check to run, if it is not the extension's own. */
   readonly command?: "core";
-  /** Why we pass what Linkerd reports. docs/extension-policies.md holds the same words. */
+  /** Why we pass what Linkerd reports. docs/policies.md holds the same words. */
   readonly laxer?: string;
 }
 

@@ -19,7 +19,7 @@ const INTRODUCTION = `# Reference
 Everything that \`@meshwright/linkerd\` exports. [Components](components.md) says which one to use for what.
 
 - A component is made with \`new Component(name, args, opts)\`. In other languages its type is \`linkerd:index:<Component>\`.
-- Types are shown without \`pulumi.Input\` and \`pulumi.Output\`. A field of an \`…Args\` type takes [Outputs and secrets](outputs.md) unless it is marked **plain**. A group of args, such as \`issuer\`, is a plain object whose fields take them.
+- Types are shown without \`pulumi.Input\` and \`pulumi.Output\`. A field of an \`…Args\` type takes [Outputs and secrets](library.md) unless it is marked **plain**. A group of args, such as \`issuer\`, is a plain object whose fields take them.
 - Where no default is given, the field adds nothing, or its own fields have the defaults.`;
 
 /** The types that these name in their members, at any depth. */

@@ -7,7 +7,9 @@ import { TOKEN } from "../../support/extension-faults/installs";
 import { EDGE } from "../../support/linkerd-install";
 
 const recorded = JSON.parse(fs.readFileSync(VERDICTS_FILE, "utf8"));
-const manual = fs.readFileSync(path.join(__dirname, "../../../docs/extension-policies.md"), "utf8");
+const manual = ["policies", "checked"]
+  .map((page) => fs.readFileSync(path.join(__dirname, `../../../docs/${page}.md`), "utf8"))
+  .join("\n");
 const hintOf = (verdict) => verdict.split(" ")[1];
 
 describe("the packs beside the recorded verdicts of Linkerd's checks of its extensions", () => {
@@ -53,7 +55,7 @@ describe("the packs beside the recorded verdicts of Linkerd's checks of its exte
       const ours = judgeClusters(await installWith(fault, "broken"));
       const story = `Linkerd says ${JSON.stringify(linkerd.broken)}, and we say ${JSON.stringify(ours, null, 1)}`;
       const reason = fault.stricter ?? fault.laxer;
-      if (reason) assert.ok(manual.includes(reason), `docs/extension-policies.md lacks: ${reason}`);
+      if (reason) assert.ok(manual.includes(reason), `docs/policies.md lacks: ${reason}`);
       assert.equal(linkerd.broken.length === 0, fault.stricter !== undefined, story);
       if (fault.laxer) return assert.deepEqual(ours, []);
 

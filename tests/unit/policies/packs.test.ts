@@ -71,8 +71,7 @@ describe("the packs", () => {
   }
 
   it("lists each policy with its level, and each setting, in the manual", () => {
-    const pages = ["docs/policies.md", "docs/extension-policies.md"];
-    const manual = pages.map((page) => fs.readFileSync(path.join(ROOT, page), "utf8")).join("\n");
+    const manual = fs.readFileSync(path.join(ROOT, "docs/policies.md"), "utf8");
     for (const [name, level] of levels("linkerd").map((line) => line.split(" "))) {
       assert.match(manual, new RegExp(`^\\| \`${name}\` +\\| ${level} `, "m"));
     }
