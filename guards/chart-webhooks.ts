@@ -1,10 +1,11 @@
 import { WEBHOOKS } from "../core/linkerd/catalogue";
-import { ownWebhooks, webhookDifferences } from "../core/linkerd/chart-objects";
+import { CHECKED_ANNOTATION, ownWebhooks, webhookDifferences } from "../core/linkerd/chart-objects";
 import { SOURCE_ARGS } from "../core/linkerd/chart-source";
 import { CONTROL_PLANE_DEPLOYMENTS, LINKERD_CONFIG_MAP } from "../core/linkerd/names";
 import { when } from "../core/problems";
 import type { WebhookConfiguration } from "../core/linkerd/webhooks";
-import type { Guard } from "./guard";
+import { objectOf } from "../core/state";
+import { type Guard, ifSeen } from "./guard";
 
 const NEEDED = [LINKERD_CONFIG_MAP, ...CONTROL_PLANE_DEPLOYMENTS];
 
@@ -15,7 +16,9 @@ export const chartWebhooks: Guard<"charts"> = {
     "A chart that does not render a control plane, or whose webhook configurations have a rule or an exclusion that the mesh's lack.",
   about: "charts",
   reads: () => [...SOURCE_ARGS, "linkerdVersion", ...WEBHOOKS.map(({ id }) => id)],
-  async judge({ settings, renderControlPlane }) {
+  async judge({ settings, renderControlPlane, fingerprint }, evidence) {
+    const saved = fingerprint ? ((await ifSeen(evidence.state()))?.own ?? []).flatMap(objectOf) : [];
+    if (saved.some(({ metadata }) => metadata.annotations?.[CHECKED_ANNOTATION] === fingerprint)) return [];
     const own = new Map(Object.entries(ownWebhooks(settings)));
     const rendered = await renderControlPlane();
     const lacking = NEEDED.filter(

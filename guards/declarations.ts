@@ -67,6 +67,8 @@ export interface Declarations {
     readonly release: ChartRelease;
     /** Changes whenever the chart of the CRDs may have. Undefined if only a rendering can tell. */
     readonly crdsFingerprint?: string;
+    /** The same for the control plane, with its values and the webhooks that replace its own. */
+    readonly fingerprint?: string;
     renderCrds(gatewayApi: boolean): Promise<Manifest[]>;
     renderControlPlane(): Promise<Manifest[]>;
   };

@@ -2,9 +2,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Settings } from "../../core/args/defaults";
 import type { Manifest } from "../../core/kubernetes/manifest";
-import { crdValues, PLACEHOLDERS } from "../../core/linkerd/chart-objects";
+import { crdValues, ownWebhooks, PLACEHOLDERS } from "../../core/linkerd/chart-objects";
 import { type ChartName, type ChartSource, CONTROL_PLANE_CHART, CRDS_CHART } from "../../core/linkerd/chart-source";
 import { chartValues } from "../../core/linkerd/chart-values";
+import { sha256 } from "../../core/pki/x509";
 import { RENDER_CHART } from "../../core/sdk-internals";
 import type { Declarations } from "../../guards/declarations";
 import { Unseen } from "../../guards/guard";
@@ -57,11 +58,14 @@ export function describeCharts(
     if (!renderings.has(key)) renderings.set(key, renderChart(parent, name, source, settings.namespace, values));
     return renderings.get(key)!;
   };
+  const values = chartValues(settings, PLACEHOLDERS, stackSeed());
+  const chart = fingerprintOf(controlPlane);
   return {
     settings,
+    fingerprint: chart && sha256(JSON.stringify([chart, values, ownWebhooks(settings)])),
     release: releaseOf(controlPlane, settings.version, settings.controlPlane.values),
     crdsFingerprint: fingerprintOf(crds),
     renderCrds: (gatewayApi) => once(CRDS_CHART, crds, crdValues(gatewayApi)),
-    renderControlPlane: () => once(CONTROL_PLANE_CHART, controlPlane, chartValues(settings, PLACEHOLDERS, stackSeed())),
+    renderControlPlane: () => once(CONTROL_PLANE_CHART, controlPlane, values),
   };
 }

@@ -84,3 +84,6 @@ export function webhookDifferences(chart: WebhookConfiguration, { id, entry }: O
   }
   return problems;
 }
+
+/** On `linkerd-config`: the fingerprint of a chart and values that have passed, and so need no second rendering. */
+export const CHECKED_ANNOTATION = "linkerd.meshwright.io/chart-checked";

@@ -68,10 +68,16 @@ export function haveSignedIn(secrets: readonly (Manifest | undefined)[]): string
   return records.length > 0 ? records.flatMap((record) => record.split(",")) : undefined;
 }
 
-/** The `values` in `linkerd-config`. */
-export function configuredValues(linkerdConfig: Manifest | undefined): Record<string, unknown> {
-  const values = readYaml(dataOf(linkerdConfig, "values") ?? "", { lenient: true });
-  return isRecord(values) ? values : {};
+const parsedValues = new WeakMap<Manifest, Readonly<Record<string, unknown>>>();
+
+/** The `values` in `linkerd-config`. Many guards ask, and parsing them takes tens of milliseconds. */
+export function configuredValues(linkerdConfig: Manifest | undefined): Readonly<Record<string, unknown>> {
+  if (!linkerdConfig) return {};
+  if (!parsedValues.has(linkerdConfig)) {
+    const values = readYaml(dataOf(linkerdConfig, "values") ?? "", { lenient: true });
+    parsedValues.set(linkerdConfig, isRecord(values) ? values : {});
+  }
+  return parsedValues.get(linkerdConfig)!;
 }
 
 /** One scalar of the `values` in `linkerd-config`, by its dotted path. */

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { coreRef } from "../../../core/kubernetes/manifest";
 import { FORCE, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
-import { ownWebhooks, PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
-import { CONTROL_PLANE_CHART } from "../../../core/linkerd/chart-source";
+import { CHECKED_ANNOTATION, ownWebhooks, PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
+import { CONTROL_PLANE_CHART, SOURCE_ARGS } from "../../../core/linkerd/chart-source";
 import { chartValues } from "../../../core/linkerd/chart-values";
 import { LINKERD_CONFIG_MAP } from "../../../core/linkerd/names";
 import { objectOf } from "../../../core/state";
@@ -16,7 +16,11 @@ import type { Charts, Placement } from "../target";
 import { droppingLeftovers, importing } from "./adoption";
 import { registerChart } from "./register";
 
-export function installControlPlane(scope: Scope, { controlPlane, settings, bundles }: Charts, at: Placement): void {
+export function installControlPlane(
+  scope: Scope,
+  { controlPlane, settings, bundles, fingerprint }: Charts,
+  at: Placement,
+): void {
   const { name, parent, dependsOn, hooks } = at;
   const { namespace, adopt } = settings;
   const config = coreRef("ConfigMap", LINKERD_CONFIG_MAP, namespace);
@@ -63,7 +67,14 @@ export function installControlPlane(scope: Scope, { controlPlane, settings, bund
   );
   const data = chart.urn.apply(() => configData);
   const retained = { force: true, retainOnDelete: true };
-  scope.target.patch({ ...config, data }, { name: `${name}-config`, parent, dependsOn: chart, ...retained });
+  const isKnown = !scope.marks.isUnknown(...CHART_ARGS, ...SOURCE_ARGS) && !scope.marks.isSecret(...CHART_ARGS);
+  const checked: Record<string, string> = fingerprint && isKnown ? { [CHECKED_ANNOTATION]: fingerprint } : {};
+  scope.target.patch(annotated({ ...config, data }, checked), {
+    name: `${name}-config`,
+    parent,
+    dependsOn: chart,
+    ...retained,
+  });
 }
 
 /**
