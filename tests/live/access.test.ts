@@ -45,22 +45,7 @@ describe("access policies on real proxies (needs LIVE_KUBECONFIG and LINKERD_CHA
 
   /** The application answers 200 or 404. A denial is the proxy's 403, or a connection that it closes. */
   async function getsThrough(caller, url) {
-    const command = [
-      "-n",
-      homeOf(caller),
-      "exec",
-      caller,
-      "-c",
-      "main",
-      "--",
-      "wget",
-      "-q",
-      "-T",
-      "10",
-      "-O",
-      "/dev/null",
-      url,
-    ];
+    const command = ["-n", homeOf(caller), "exec", caller, "-c", "main", "--", "wget", "-q", "-O", "/dev/null", url];
     const { code, output } = await live.cluster.run("kubectl", command);
     if (code === 0 || / 404 /.test(output)) return true;
     assert.match(output, / (403|502) |reset by peer|error getting response/);

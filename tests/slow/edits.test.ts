@@ -139,11 +139,12 @@ describe("edits of a running mesh, in memory", () => {
     ["rotation-step", "trustAnchors: drop the first root"],
   ]) {
     it(`do harm without the guard ${name}`, async () => {
-      // A renamed mesh also has new roots.
+      // A renamed mesh also has new roots, and adopts what it did not make.
       const all = GUARDS.splice(0);
       GUARDS.push(
         ...all.filter(
-          (guard) => guard.name !== name && !(name === "existing-object" && guard.name === "rotation-step"),
+          (guard) =>
+            guard.name !== name && !(name === "existing-object" && ["rotation-step", "adoption"].includes(guard.name)),
         ),
       );
       const harming = run(

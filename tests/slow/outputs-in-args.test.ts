@@ -6,6 +6,7 @@ import { linkSchema } from "../../core/args/link";
 import { GRAMMARS } from "../../core/args/schemas";
 import { PLACEHOLDER } from "../../core/args/stand-ins";
 import { rewritten } from "../../core/args/structure";
+import { CHECKED_ANNOTATION } from "../../core/linkerd/chart-objects";
 import { overlaySchema } from "../../core/overlay/schema";
 import * as linkerd from "../../index";
 import { linkerdMocks } from "../../testing";
@@ -26,7 +27,7 @@ const PLAIN = [
     "authorities",
   ],
   ...["extensions", "viz", "cni", "multicluster", "tap", "tapInjector"],
-  ...["rotation", "automatic", "peers", "retire", "alerts"],
+  ...["rotation", "automatic", "peers", "observe", "fromCluster", "retire", "alerts"],
   ...["base", "patches", "manifests", "resources", "clusterScopedKinds", "skipIfNotServed"],
   ...["clusterName", "mode", "remote", "gateway"],
   ...[
@@ -68,7 +69,8 @@ function unset(node, samples, path) {
   );
 }
 
-const isPlain = (path) =>
+const isPlain = (path, kind) =>
+  (path.join() === "images" && kind !== "Overlay") ||
   (path[0] === "patches" && !/\.patch\.(data|\d+\.value)/.test(path.join("."))) ||
   /^(manifests|resources)\.\d+(\.(apiVersion|kind|metadata(\.name)?))?$/.test(path.join(".")) ||
   (!path.includes("rules") && !path.includes("data") && PLAIN.includes(path.at(-1))) ||
@@ -79,7 +81,7 @@ const withAt = (sample, paths, wrap) => {
   return rewritten(sample, (value, path) => (wanted.has(String(path)) ? { value: wrap(value) } : undefined));
 };
 
-/** Every resource's inputs, without what is drawn at random, and without the sign of a secret. */
+/** Every resource's inputs, without what is drawn at random, and without the annotations that show or avoid a secret. */
 async function resultOf(kind, args, isPreview = false) {
   const mocks = linkerdMocks();
   await pulumi.runtime.setMocks(mocks, "project", "stack", isPreview);
@@ -94,7 +96,7 @@ async function resultOf(kind, args, isPreview = false) {
   }
   const text = JSON.stringify(
     Object.fromEntries(mocks.resources.map(({ type, name, inputs }) => [`${type} ${name}`, inputs])),
-    (key, value) => (Object.hasOwn(HAS_SECRETS, key) ? undefined : value),
+    (key, value) => (Object.hasOwn(HAS_SECRETS, key) || key === CHECKED_ANNOTATION ? undefined : value),
   ).replace(/vector\(\d+\)/g, "drawn");
   return JSON.parse(
     text.replace(/"(-----BEGIN[^"]*|LS0tLS1[^"]*|[0-9a-f]{16}|[-\dT:]{19}Z|[0-9a-f,]{64,})"/g, '"drawn"'),
@@ -112,7 +114,7 @@ describe("each field of the args' schemas", () => {
       const fields = () => samples[kind].map((sample) => ({ sample, paths: pathsOf(node, sample) }));
       /** Fields of one depth never hold each other, so they can go together. */
       const levels = (all) => {
-        const paths = all.filter((path) => !isPlain(path));
+        const paths = all.filter((path) => !isPlain(path, kind));
         return [...new Set(paths.map(({ length }) => length))].map((depth) =>
           paths.filter(({ length }) => length === depth),
         );
@@ -130,7 +132,11 @@ describe("each field of the args' schemas", () => {
       });
 
       it("previews the same resources while it is unknown, with no placeholder in them", async () => {
-        const kinds = (result) => Object.keys(result).map((key) => (kind === "Overlay" ? key.split(" ")[0] : key));
+        // Before a first update, an unknown retainCrds is its default, under which the CRDs have no owner.
+        const kinds = (result) =>
+          Object.keys(result)
+            .filter((key) => !key.endsWith("-crds-owner"))
+            .map((key) => (kind === "Overlay" ? key.split(" ")[0] : key));
         for (const { sample, paths } of fields()) {
           const expected = kinds(await resultOf(kind, sample, true)).sort();
           // Before a first update, an unknown removal removes nothing.
@@ -159,7 +165,7 @@ describe("each field of the args' schemas", () => {
         for (const { sample, paths } of fields()) {
           for (const path of paths) {
             const make = () => new linkerd[kind]("it", withAt(sample, [path], pulumi.output));
-            if (isPlain(path)) assert.throws(make, /decides which resources exist/, path.join("."));
+            if (isPlain(path, kind)) assert.throws(make, /decides which resources exist/, path.join("."));
             const isFree = path
               .slice(0, -1)
               .some((key) =>
@@ -167,7 +173,7 @@ describe("each field of the args' schemas", () => {
                   key,
                 ),
               );
-            if (!isFree) assert.equal(typeAt(path).plain === true, isPlain(path), path.join("."));
+            if (!isFree) assert.equal(typeAt(path).plain === true, isPlain(path, kind), path.join("."));
           }
         }
       });

@@ -22,6 +22,7 @@ const rotation = {
   peers: { west: { kubeconfig: "west.yaml", context: "west", namespace: "mesh" } },
   confirm: ["remove-0123abcd"],
 };
+const observing = { rotation: { observe: { kubeconfig: "east.yaml", context: "east" } } };
 const kept = { deletionProtection: false };
 const issuing = { ...common, ...kept, certManager: { enabled: false }, propagationSeconds: 7, rotation };
 const exemption = { force: true, retainOnDelete: true };
@@ -100,15 +101,15 @@ export async function sampleArgs() {
   return {
     Mesh: [
       { ...identity, ...serving, ...own, ...mesh },
-      { extensions, rotation: { observe: { kubeconfig: "east.yaml", context: "east" } } },
+      { extensions, ...observing },
       { ...supplied.identity, ...supplied.serving, extensions: { viz: vizPairs } },
       { trustAnchors: roots, webhookAuthorities: roots, certManager },
       adopted,
     ],
     CertificateAuthorities: [{ ...roots, ...kept, commonName: "shared" }],
-    IdentityIssuer: [identity, supplied.identity, { trustAnchors: roots, certManager }, adopted],
+    IdentityIssuer: [identity, supplied.identity, { trustAnchors: roots, certManager }, adopted, observing],
     IssuerRequest: [{ namespace: "mesh", trustDomain: "example.test", ...lifetime, ...kept }],
-    WebhookCertificates: [serving, supplied.serving, { webhookAuthorities: roots, certManager }],
+    WebhookCertificates: [serving, supplied.serving, { webhookAuthorities: roots, certManager }, observing],
     AdmissionWebhooks: [{ ...common, ...webhooks, highAvailability: true, caBundlePem: root.certPem }],
     NamespaceExemption: [{ namespace: "flux", ...exemption }],
     ControlPlane: [{ ...common, ...kept, ...own, ...chart, ...mirrored, ...bundles, trustDomain: "example.test" }],
@@ -140,6 +141,7 @@ export async function sampleArgs() {
       { ...serving, ...meshed, ...extension("viz") },
       { webhookAuthorities: roots, ...vizPairs },
       { webhookAuthorities: roots, certManager },
+      observing,
     ],
     Overlay: [
       {
