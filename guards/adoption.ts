@@ -62,16 +62,22 @@ export const adoption: Guard<"adoption"> = {
     const webhooks = running.webhooks.filter(({ configuration }) => isForeign(configuration));
     const [isIssuerNew, isServingNew] = foreign;
     const kinds = evidence.declared("trust").map(({ kind }) => kind);
-    return [
+    return withSummary([
       ...(await Promise.all(ofCharts)).flat(),
       ...(settings.alone ? [] : await ofWebhooks(webhooks, settings, evidence)),
       ...(isIssuerNew && kinds.includes("trustAnchors") ? ofLifetime("issuer", running, settings) : []),
       ...(isServingNew && kinds.includes("webhookAuthorities") && !settings.alone
         ? ofLifetime("webhookCertificates", running, settings)
         : []),
-    ];
+    ]);
   },
 };
+
+/** Each refusal takes several lines, and a CI log often shows only the first. */
+function withSummary(findings: Finding[]): Finding[] {
+  const paths = findings.flatMap((one) => ("path" in one && one.message.endsWith(KEEP) ? one.path : []));
+  return [...warnIf(paths.length > 1, `Adoption would change ${paths.join(", ")}.`), ...findings];
+}
 
 function shown(value: unknown): string {
   const text = typeof value === "object" ? JSON.stringify(value) : "";

@@ -14,10 +14,14 @@ export const serverConflict: Guard<"server"> = {
   reads: () => ["namespace", "podSelector", "port"],
   async judge({ server }, evidence) {
     const { namespace } = server.metadata;
+    const isForMetrics = evidence.declared("meshedNamespace").length > 0;
+    const fix = isForMetrics
+      ? "Set it to [], and let that one admit the readers."
+      : "Put all callers of a port into one policy.";
     const conflict = (other: Manifest, title: string, pods: readonly PodLike[]): Problem[] => {
       const claim = other.metadata.namespace === namespace && claimOf(other);
-      const message = `belongs to ${title} already, for some of these pods, and Linkerd follows only one Server. Put all callers of a port into one policy.`;
-      return when(claim && collide(claimOf(server)!, claim, pods), "port", message);
+      const message = `${isForMetrics ? "needs the port linkerd-admin, which " : ""}belongs to ${title} already, for some of these pods, and Linkerd follows only one Server. ${fix}`;
+      return when(claim && collide(claimOf(server)!, claim, pods), isForMetrics ? "metricsReaders" : "port", message);
     };
     const others = evidence.declaredByOthers("server").filter(({ hasSameProvider }) => hasSameProvider);
     const inProgram = (pods: readonly PodLike[]): Problem[] =>

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as YAML from "yaml";
-import { tool, useSandbox } from "../e2e/support";
-import { REAL_CHARTS, realRelease } from "../e2e/support/charts";
+import { createStack, ROOT, tool, useSandbox } from "../e2e/support";
+import { REAL_CHARTS, realRelease, withCharts } from "../e2e/support/charts";
 import { succeed } from "../e2e/support/checkout";
 import { plannedChanges, programStack } from "../e2e/support/mesh";
 import { UP } from "../e2e/support/running";
@@ -56,6 +56,41 @@ for (const [name, release, version] of [
     });
   });
 }
+
+(REAL_CHARTS ? describe : describe.skip)("a YAML program with a mesh and an application (needs LINKERD_CHARTS)", () => {
+  const sandbox = useSandbox({ realInjector: false });
+
+  it("previews and installs both on an empty cluster, and then has no change", async () => {
+    await tool("pulumi-language-yaml");
+    const cart = {
+      namespace: "${shop.name}",
+      podSelector: { app: "cart" },
+      ...POLICIES.http,
+      port: "8080",
+      probePaths: ["/up"],
+    };
+    const resources = {
+      mesh: { type: "linkerd:Mesh", properties: withCharts(REAL_CHARTS) },
+      shop: {
+        type: "linkerd:MeshedNamespace",
+        properties: { defaultPolicy: "deny" },
+        options: { dependsOn: ["${mesh}"] },
+      },
+      cart: { type: "linkerd:AccessPolicy", properties: cart },
+    };
+    const stack = await createStack(sandbox(), {
+      files: { "Pulumi.yaml": YAML.stringify({ name: "test", runtime: "yaml", resources }) },
+    });
+    await stack.succeed("package", "add", ROOT);
+    await stack.up();
+    const servers = await sandbox().api.list("/apis/policy.linkerd.io/v1beta3/namespaces/shop/servers");
+    assert.deepEqual(
+      servers.map(({ spec }) => spec.port),
+      [8080, "linkerd-admin"],
+    );
+    await stack.preview("--expect-no-changes");
+  });
+});
 
 const SAMPLES = process.env.LINKERD_SAMPLES;
 

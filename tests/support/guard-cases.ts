@@ -436,6 +436,10 @@ export async function guardCases() {
       refuses: [
         [{ others: { server: [{ name: "all", server: server({}, "http") }] } }, /belongs to the policy "all"/],
         [
+          { own: { meshedNamespace: [{}] }, live: [server({}, "http")] },
+          /^metricsReaders: needs the port.*Set it to \[\]/,
+        ],
+        [
           {
             live: [
               server({ tier: "back" }, 8080),
