@@ -13,11 +13,12 @@ export const PROPAGATION_SECONDS = 100;
 const REPLICAS = 2;
 /** The API server keeps its connection to an ending pod. A call that it sends just as the server closes that is lost. */
 export const AT_CLOSE = /failed to call webhook: .*(EOF|connection reset by peer)$/m;
+const ON_ONE_NODE = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false };
 const MOST_ADMISSIONS = 2000;
 export const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);
 
 /** Gives the enclosing `describe` a stack that is not deployed yet. Set `cleanUp` for what must go after it. */
-export function useLiveMesh(suite) {
+export function useLiveMesh(suite, values = ON_ONE_NODE) {
   suite.timeout(30 * 60_000).bail(true);
   const live = { assertUndisturbed, update, updateAsAdvised };
   let cluster, stack, traffic;
@@ -27,12 +28,14 @@ export function useLiveMesh(suite) {
     this.timeout(0);
     cluster = await openLiveCluster(LIVE_KUBECONFIG);
     traffic = new Traffic(cluster);
-    const small = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false, disableHeartBeat: true };
     stack = await repoStack(cluster, "prod", {
       kubeContext: cluster.context,
       linkerdVersion: REAL_CHARTS.linkerdVersion,
       propagationSeconds: PROPAGATION_SECONDS,
-      controlPlane: { charts: REAL_CHARTS.charts, values: { ...small, ...YAML.parse(LIVE_VALUES ?? "") } },
+      controlPlane: {
+        charts: REAL_CHARTS.charts,
+        values: { ...values, disableHeartBeat: true, ...YAML.parse(LIVE_VALUES ?? "") },
+      },
     });
     Object.assign(live, { cluster, stack, traffic });
   });

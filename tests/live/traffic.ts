@@ -22,8 +22,11 @@ export const container = (script, more = {}) => ({
 });
 const MESHED = { "linkerd.io/inject": "enabled", "config.linkerd.io/default-inbound-policy": "all-authenticated" };
 
-function deployment(name, main) {
-  const template = { metadata: { labels: { app: name }, annotations: MESHED }, spec: { containers: [main] } };
+function deployment(name, main, nodeSelector) {
+  const template = {
+    metadata: { labels: { app: name }, annotations: MESHED },
+    spec: { containers: [main], nodeSelector },
+  };
   const spec = { selector: { matchLabels: { app: name } }, template };
   return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name }, spec };
 }
@@ -35,7 +38,7 @@ export class Traffic {
 
   constructor(private readonly cluster) {}
 
-  async start() {
+  async start(nodeSelector = {}) {
     const { kubectl } = this.cluster;
     const server = container(SERVE, {
       ports: [{ containerPort: 8080 }],
@@ -51,7 +54,10 @@ export class Traffic {
       metadata: { name: "server" },
       spec,
     });
-    for (const object of [deployment("server", server), deployment("client", container(LOOP))]) {
+    for (const object of [
+      deployment("server", server, nodeSelector),
+      deployment("client", container(LOOP), nodeSelector),
+    ]) {
       await kubectl(`-n ${NAMESPACE} create -f -`, object);
       await this.settled(NAMESPACE);
     }
@@ -74,8 +80,10 @@ export class Traffic {
       const hasStarted = status.containerStatuses?.some((one) => one.name === "main" && one.started);
       if (labels?.app !== "client" || !hasStarted || deletionTimestamp || this.followed.has(name)) continue;
       this.followed.add(name);
-      const { stdout } = this.cluster.spawn("kubectl", ["-n", NAMESPACE, "logs", "--follow", name, "-c", "main"]);
-      createInterface(stdout).on("line", (line) => this.outcomes.push(line));
+      const logs = this.cluster.spawn("kubectl", ["-n", NAMESPACE, "logs", "--follow", name, "-c", "main"]);
+      createInterface(logs.stdout).on("line", (line) => this.outcomes.push(line));
+      // The API server's first call to a restarted kubelet can fail.
+      logs.once("exit", (code) => code && this.followed.delete(name));
     }
   }
 
@@ -93,7 +101,7 @@ export class Traffic {
   /** The requests since the last call. It waits for some more first, so that a stalled client cannot pass. */
   async take(more = 20) {
     const seen = this.outcomes.length;
-    await eventually(() => this.outcomes.length >= seen + more, 120_000);
+    await eventually(async () => (await this.follow(), this.outcomes.length >= seen + more), 120_000);
     const outcomes = this.outcomes.splice(0);
     return { total: outcomes.length, failures: outcomes.filter((line) => line !== "ok") };
   }
