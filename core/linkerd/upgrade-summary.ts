@@ -7,7 +7,7 @@ import { LINKERD_CONFIG_MAP } from "./names";
 /** One of a chart's objects as it runs, and as the chart now has it. */
 export type Revision = readonly [live: Manifest, wanted: Manifest];
 
-export const isSummarised = ({ kind, metadata }: Pick<Manifest, "kind" | "metadata">): boolean =>
+export const isSummarised = ({ kind, metadata }: Manifest): boolean =>
   kind === "Deployment" || kind === "DaemonSet" || (kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP);
 
 function imagesOf(workload: Manifest): string[] {

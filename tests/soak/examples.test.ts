@@ -11,6 +11,7 @@ import {
   createStack,
   ensureToolchain,
   eventually,
+  hasHost,
   repoStack,
   ROOT,
   startSandbox,
@@ -210,6 +211,19 @@ describe("examples/yaml", () => {
 
   it("installs, with its chart values", async () => {
     await (await copyExample(sandbox(), "yaml")).followReadme();
+    await assertMeshed(sandbox());
+    assert.equal((await valuesIn(sandbox())).proxy.logLevel, "warn");
+  });
+});
+
+describe("examples/python", () => {
+  before(function () {
+    if (!hasHost("python")) this.skip();
+  });
+  const sandbox = useSandbox();
+
+  it("installs, with its chart values (needs Python's host in LANGUAGE_HOSTS)", async () => {
+    await (await copyExample(sandbox(), "python")).followReadme();
     await assertMeshed(sandbox());
     assert.equal((await valuesIn(sandbox())).proxy.logLevel, "warn");
   });

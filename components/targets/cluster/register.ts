@@ -76,7 +76,7 @@ export function registerChart(
     children.push({ name, type });
     const { apiVersion, kind, metadata } = props as ObjectSpec;
     scope.objects.push({ apiVersion, kind, metadata });
-    if (isSummarised({ kind, metadata })) summarised.push(props as Manifest);
+    if (isSummarised(props as Manifest)) summarised.push(props as Manifest);
     if (kind !== "Deployment") return undefined;
     const version = await ifSeen(scope.sources.cluster().then((cluster) => cluster.version()));
     return canDrain(version) ? { props: draining(props as ObjectSpec), opts } : undefined;

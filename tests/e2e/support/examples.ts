@@ -29,6 +29,7 @@ export async function copyExample(workspace, name, variables = {}) {
   const file = path.join(dir, "Pulumi.yaml");
   const project = YAML.parseDocument(fs.readFileSync(file, "utf8"));
   const isYaml = project.get("runtime") === "yaml";
+  const isNode = fs.existsSync(path.join(dir, "package.json"));
   assert.ok(isYaml || Object.values(snapshot(dir)).join().includes('.get("charts")'), "it would fetch the charts");
   const where = isYaml ? ["resources", "mesh", "properties", "controlPlane"] : ["config"];
   project.setIn([...where, "charts"], SMALL_CHARTS.charts);
@@ -36,9 +37,9 @@ export async function copyExample(workspace, name, variables = {}) {
 
   shared ??= await sharedFiles(workspace);
   const link = (from, to) => succeed(workspace, dir, "cp", "-al", from, to);
-  if (!isYaml && fs.existsSync(shared.modules)) await link(shared.modules, "node_modules");
+  if (isNode && fs.existsSync(shared.modules)) await link(shared.modules, "node_modules");
 
-  const source = isYaml ? { SOURCE: ROOT } : { PACKAGE: shared.tarball };
+  const source = isNode ? { PACKAGE: shared.tarball } : { SOURCE: ROOT };
   const reader = new Reader(workspace, dir, {
     ...source,
     CONTEXT: workspace.context,
@@ -51,7 +52,7 @@ export async function copyExample(workspace, name, variables = {}) {
     run: (line, options) => reader.run(line, options),
     async followReadme(beforeEach) {
       await reader.follow(stepsOf(readPage(`examples/${name}/README.md`)), beforeEach);
-      if (!isYaml && !fs.existsSync(shared.modules)) await link("node_modules", shared.modules);
+      if (isNode && !fs.existsSync(shared.modules)) await link("node_modules", shared.modules);
       reader.assertQuotes();
     },
   };

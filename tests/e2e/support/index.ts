@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import * as path from "node:path";
 import { type Sandbox, type SandboxOptions, ensureToolchain, startSandbox } from "../../../sandbox";
 import * as project from "../../../sandbox/project";
@@ -38,4 +39,10 @@ export function useSandbox(options?: SandboxOptions): () => Sandbox {
 export function referenceData(relativePath: string): string | undefined {
   const folder = process.env.REFERENCE_DATA;
   return folder ? path.resolve(folder, relativePath) : undefined;
+}
+
+/** Whether `LANGUAGE_HOSTS` has Pulumi's own host for a language. */
+export function hasHost(language: string): boolean {
+  const folder = process.env.LANGUAGE_HOSTS;
+  return !!folder && existsSync(path.join(folder, `pulumi-language-${language}`));
 }
