@@ -75,7 +75,8 @@ export interface OverlayArgs {
    * Strategic merge and JSON 6902 patches, applied in order, to the objects as they are before the prefix. The values
    * in a parsed patch may be Outputs.
    */
-  readonly patches?: Patch[];
+  // An entry must be plain too. But for a type that is only ever plain, Pulumi generates a Go SDK that does not compile.
+  readonly patches?: pulumi.Input<Patch>[];
   /** Reference fields to follow, besides the built-in ones. */
   readonly references?: pulumi.Input<pulumi.Input<ReferenceRule>[]>;
   /**

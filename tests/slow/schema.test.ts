@@ -55,6 +55,14 @@ describe("the schema for other languages", () => {
     return [/(Pem|kubeconfig)$/.test(path) ? path : `${path}: ${type?.replace("integer", "number")}`];
   }
 
+  it("has no component with a list of plain objects, whose Go SDK would not compile", () => {
+    const lists = Object.values(schema.resources).flatMap(({ inputProperties }) => Object.entries(inputProperties));
+    assert.deepEqual(
+      lists.filter(([, { items }]) => items?.plain && items.$ref?.startsWith("#/types/")),
+      [],
+    );
+  });
+
   for (const name of COMPONENTS) {
     it(`offers exactly the args that ${name} accepts, at every depth`, () => {
       const checked =
