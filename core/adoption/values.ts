@@ -98,7 +98,10 @@ export function extensionChanges(
     fromLeaves(named.map(({ key, workload }) => [[key, "replicas"], count(workload)]));
   const isSpread = valueAt(named[0]?.workload, "spec", "template", "spec", "affinity", "podAntiAffinity");
   const guessed = !record?.defaults && isSpread ? EXTENSIONS[id].highAvailability : undefined;
-  const defaults = record?.defaults ?? replicas(() => 1);
+  const defaults = mergeValues(
+    replicas(() => 1),
+    record?.defaults ?? {},
+  );
   const running = [guessed ?? {}, record?.given ?? {}, replicas(replicasOf)].reduce(mergeValues, defaults);
   const ours = extensionValues(id, settings);
   const { shared } = EXTENSIONS[id];

@@ -316,7 +316,7 @@ export const meshFields = z.strictObject({
     cni: group(extension).nullish(),
     multicluster: group(extension).nullish(),
   }).optional(),
-  images: z.strictObject(imageFields).optional(),
+  images: group(imageFields).optional(),
   adopt: plainFlag,
   deletionProtection: plainFlag,
 });

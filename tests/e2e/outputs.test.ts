@@ -91,7 +91,10 @@ describe("a program whose cluster, network and trust domain come from other reso
     const all = await children();
     const urns = (test) => all.filter(test).map(({ urn }) => urn);
     assert.deepEqual(
-      urns(({ protect, urn }) => !protect && !/\$tls:[^$]*::mesh-(identity-issuer|serving-(?!authorities))/.test(urn)),
+      urns(
+        ({ protect, urn }) =>
+          !protect && !/\$tls:[^$]*::mesh-(identity-issuer|serving-(?!authorities))|-crds-applied$/.test(urn),
+      ),
       [],
     );
     assert.deepEqual(

@@ -121,10 +121,11 @@ describe("the policy packs on hand-written resources", () => {
       await install.serve(SP_VALIDATOR, { days: -1 });
       install.edit(install.secret(POLICY_VALIDATOR), "tls.key", pki.sec1);
 
-      // That one needs a deployed Patch, and has the next test. The extensions' policies have a soak.
+      // That one needs a deployed Patch, and has the next test. The extensions' policies have a soak, and the workloads' a file.
       const mandatory = CONTENTS.linkerd
         .filter(([{ name }, level]) => level === "mandatory" && name !== "server-side-apply")
         .filter(([rule]) => ![...EXTENSIONS_HA, ...EXTENSIONS_PKI].some(([other]) => other === rule))
+        .filter(([rule]) => !CONTENTS["linkerd-workloads"].some(([other]) => other === rule))
         .map(([{ name }]) => name);
       const stack = await createStack(sandbox(), { program: programOf(install.manifests()) });
       const { output } = await assertBlocked(sandbox(), stack, mandatory, ...PACKS);

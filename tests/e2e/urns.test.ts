@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as pki from "../support/pki";
-import { ROOT, tool, useSandbox } from "./support";
+import { ROOT, SANDBOX_CHART_VALUES, tool, useSandbox } from "./support";
 import { installCertManagerCrds } from "./support/cert-manager";
 import { SMALL_CHARTS } from "./support/charts";
 import { succeed } from "./support/checkout";
@@ -141,7 +141,14 @@ describe("the URNs that the commits f680f3f and 8dd40f3 register", () => {
     const install = ["install", "linkerd-viz", path.join(charts, "linkerd-viz"), "--namespace", "linkerd-viz"];
     await succeed(sandbox(), sandbox().dir, await tool("helm"), ...install, "--create-namespace");
     const trustAnchors = { authorities: { own: { ...pki.pems(root), retire: true }, next: {} }, signer: "next" };
-    const args = { controlPlane, trustAnchors, extensions: { viz: {} }, rotation: { automatic: true }, adopt: true };
+    const running = { ...controlPlane, values: SANDBOX_CHART_VALUES };
+    const args = {
+      controlPlane: running,
+      trustAnchors,
+      extensions: { viz: {} },
+      rotation: { automatic: true },
+      adopt: true,
+    };
     await assertRegisters("adoption", `new linkerd.Mesh("mesh", ${json(args)});`);
   });
 });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { HAS_SECRETS } from "../../components/targets/objects";
@@ -89,7 +90,9 @@ async function resultOf(kind, args, isPreview = false) {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
-    new linkerd[kind]("it", args);
+    const provider = args.rotation?.observe && new k8s.Provider("offline");
+    if (provider) linkerd.collectObjects(provider);
+    new linkerd[kind]("it", args, { provider });
     await mocks.settled();
   } finally {
     Error.stackTraceLimit = stackTraceLimit;

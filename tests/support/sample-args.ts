@@ -101,7 +101,8 @@ export async function sampleArgs() {
   return {
     Mesh: [
       { ...identity, ...serving, ...own, ...mesh },
-      { extensions, ...observing },
+      { extensions },
+      observing,
       { ...supplied.identity, ...supplied.serving, extensions: { viz: vizPairs } },
       { trustAnchors: roots, webhookAuthorities: roots, certManager },
       adopted,

@@ -89,7 +89,9 @@ export function droppingLeftovers(scope: Scope): pulumi.ResourceTransform {
     // Whoever creates an object holds the API server's defaults too. Of this stack's own, only what it declared counts.
     const declared = holderOf(await scope.history, live)?.outputs.__inputs as object | undefined;
     const dropped = earlierManagers(live, wanted).flatMap((entry) =>
-      leftovers(entry, (isPulumi(entry.manager) && declared) || live, wanted).map((path) => ({ ...entry, path })),
+      leftovers(entry, (isPulumi(entry.manager) && declared) || live, wanted)
+        .filter((path) => !replacingFields(wanted).includes(path))
+        .map((path) => ({ ...entry, path })),
     );
     const foreign = new Set(dropped.filter(({ manager }) => !isPulumi(manager)).map(({ path }) => path));
     if (foreign.size > 0) {
@@ -102,4 +104,11 @@ export function droppingLeftovers(scope: Scope): pulumi.ResourceTransform {
     const stamp = dropped.length > 0 ? fresh : live.metadata.annotations?.[TAKEOVER_ANNOTATION];
     return stamp ? { props: annotated(wanted, { [TAKEOVER_ANNOTATION]: stamp }), opts: args.opts } : undefined;
   };
+}
+
+/** The fields whose change would make the provider delete an object and create it again. */
+export function replacingFields(object: ObjectSpec): string[] {
+  if (object.kind !== "Service") return [];
+  // An import records what the API server filled in, which would then look removed.
+  return ["clusterIP", "type"].filter((field) => !(field in (object.spec as object))).map((field) => `spec.${field}`);
 }

@@ -13,7 +13,7 @@ import { CHART_ARGS, isLinkerdConfig, marked, wired } from "../../charts/wiring"
 import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
-import { droppingLeftovers, importing } from "./adoption";
+import { droppingLeftovers, importing, replacingFields } from "./adoption";
 import { registerChart } from "./register";
 
 export function installControlPlane(
@@ -84,11 +84,4 @@ export function installControlPlane(
 export function annotationsFor({ kind, spec }: ObjectSpec): Record<string, string> {
   const isAwaited = kind !== "Service" || (spec as { type?: string }).type === "LoadBalancer";
   return isAwaited ? FORCE : { ...FORCE, "pulumi.com/skipAwait": "true" };
-}
-
-/** The fields whose change would make the provider delete an object and create it again. */
-export function replacingFields(object: ObjectSpec): string[] {
-  if (object.kind !== "Service") return [];
-  // An import records what the API server filled in, which would then look removed.
-  return ["clusterIP", "type"].filter((field) => !(field in (object.spec as object))).map((field) => `spec.${field}`);
 }

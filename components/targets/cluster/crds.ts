@@ -41,8 +41,9 @@ export function installCrds(scope: Scope, charts: Charts, { name, parent }: Plac
     return applyCrds(cluster, plan.due, isRetained);
   });
   const keepers = planned.then(async (plan) => {
-    const record = plan?.record ?? records.lastCrdRecord(await scope.history);
-    if (marks.isUnknown(...SOURCE_ARGS, "linkerdVersion", "namespace")) return pulumi.unknown as never;
+    const isUnknown = marks.isUnknown(...SOURCE_ARGS, "linkerdVersion", "namespace");
+    const record = (isUnknown ? undefined : plan?.record) ?? records.lastCrdRecord(await scope.history);
+    if (isUnknown && !record) return pulumi.unknown as never;
     return record ? records.keepersOf(record) : {};
   });
   const recordName = name + records.RECORD_SUFFIX;

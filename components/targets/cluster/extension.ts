@@ -10,8 +10,8 @@ import { wiredExtension } from "../../extensions/wiring";
 import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { ExtensionChart, Placement } from "../target";
-import { droppingLeftovers, importing, writeDataBeforeImport } from "./adoption";
-import { annotationsFor, replacingFields } from "./control-plane";
+import { droppingLeftovers, importing, replacingFields, writeDataBeforeImport } from "./adoption";
+import { annotationsFor } from "./control-plane";
 import { registerChart } from "./register";
 
 const POST_RENDERER = { command: process.execPath, args: [join(__dirname, "../../charts/post-render-order.js")] };
