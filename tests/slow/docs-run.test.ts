@@ -53,12 +53,6 @@ describe("a wrong sample", () => {
     ["a misspelt policy", "json", '{ "ha-disruptoin": "disabled" }', /no policy/],
     ["a misspelt setting", "json", '{ "settings": { "minimumReplica": 3 } }', /Did you mean "minimumReplicas"/],
     ["a setting of the wrong type", "json", '{ "settings": { "minimumReplicas": "3" } }', /minimumReplicas/],
-    [
-      "a YAML program that is refused",
-      "yaml",
-      'runtime: yaml\nresources: { mesh: { type: "linkerd:Mesh", properties: { namespace: "!" } } }',
-      /namespace/,
-    ],
     ["YAML that nothing reads", "yaml", "jobs: {}", /not run/],
   ];
   for (const [fault, language, code, message] of WRONG) {

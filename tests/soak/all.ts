@@ -16,7 +16,7 @@ runCommand(async (command) => {
   const unknown = names.find((name) => !all.includes(name));
   if (unknown) throw new Error(`There is no soak "${unknown}". Use ${all.join(", ")}.`);
 
-  const code = sha256(git("rev-parse", "HEAD^{tree}") + git("diff", "HEAD")).slice(0, 12);
+  const code = sha256(git("rev-parse", "HEAD^{tree}") + git("diff", "HEAD") + process.env.PACKAGE_FROM).slice(0, 12);
   const folder = path.join(ROOT, "node_modules/.cache/soaks", code);
   fs.mkdirSync(folder, { recursive: true });
   const left = names.filter((name) => !fs.existsSync(path.join(folder, `${name}.passed`)));

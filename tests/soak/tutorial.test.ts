@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { useSandbox } from "../e2e/support";
 import { REAL_CHARTS, SMALL_CHARTS } from "../e2e/support/charts";
-import { packTarball } from "../e2e/support/checkout";
+import { packageToInstall } from "../e2e/support/checkout";
 import { certificatesOf, metadataOf, PATHS } from "../e2e/support/mesh";
 import { podsOf } from "../e2e/support/meshwright";
 import { Reader } from "../e2e/support/reader";
@@ -22,7 +22,7 @@ describe(`the tutorial, on ${REAL_CHARTS ? "Linkerd's" : "the small"} charts`, f
   before(async () => {
     home = fs.mkdtempSync(path.join(sandbox().dir, "home-"));
     reader = new Reader(sandbox(), home, {
-      PACKAGE: await packTarball(sandbox()),
+      PACKAGE: await packageToInstall(sandbox()),
       CONTEXT: sandbox().context,
       CHARTS: (REAL_CHARTS ?? SMALL_CHARTS).charts,
       PROPAGATION: "2",

@@ -14,8 +14,8 @@ export async function succeed(sandbox, cwd, command, ...args) {
 }
 
 /** A new repository with the checkout's files as they are now, committed or not. Like a fresh clone, it has no build. */
-export async function commitCheckout(sandbox) {
-  const folder = path.join(sandbox.dir, "linkerd");
+export async function commitCheckout(sandbox, parent = sandbox.dir) {
+  const folder = path.join(parent, "linkerd");
   const listed = await succeed(sandbox, ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
   for (const file of listed.split("\0").filter((file) => file && fs.existsSync(path.join(ROOT, file)))) {
     fs.cpSync(path.join(ROOT, file), path.join(folder, file));
@@ -32,6 +32,12 @@ export async function packTarball(workspace, folder = workspace.dir) {
   const pack = ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder];
   return path.join(folder, (await succeed(workspace, ROOT, "npm", ...pack)).trim());
 }
+
+/** What the manual calls `PACKAGE`: the tarball, or under `PACKAGE_FROM=git` a git URL. */
+export const packageToInstall = async (workspace, folder = workspace.dir) =>
+  process.env.PACKAGE_FROM === "git"
+    ? `git+file://${await commitCheckout(workspace, folder)}`
+    : packTarball(workspace, folder);
 
 /** The stack's program becomes that of a build, with the libraries in `node_modules` beside it. */
 export function runWith(stack, build) {

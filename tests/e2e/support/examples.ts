@@ -10,16 +10,16 @@ import { readPage } from "../../support/markdown";
 import { stepsOf } from "../../support/pages";
 import { ROOT } from ".";
 import { SMALL_CHARTS } from "./charts";
-import { packTarball, succeed } from "./checkout";
+import { packageToInstall, succeed } from "./checkout";
 import { Reader } from "./reader";
 
-/** The tarball, and the first example's node_modules, which leaves each later `npm install` little to unpack. */
+/** The package, and the first example's node_modules, which leaves each later `npm install` little to unpack. */
 let shared;
 
 async function sharedFiles(workspace) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "linkerd-examples-"));
   afterExit({ folder });
-  return { tarball: await packTarball(workspace, folder), modules: path.join(folder, "node_modules") };
+  return { package: await packageToInstall(workspace, folder), modules: path.join(folder, "node_modules") };
 }
 
 /** The copy differs in one thing, which examples/README.md names: its charts are local. */
@@ -39,7 +39,7 @@ export async function copyExample(workspace, name, variables = {}) {
   const link = (from, to) => succeed(workspace, dir, "cp", "-al", from, to);
   if (isNode && fs.existsSync(shared.modules)) await link(shared.modules, "node_modules");
 
-  const source = isNode ? { PACKAGE: shared.tarball } : { SOURCE: ROOT };
+  const source = isNode ? { PACKAGE: shared.package } : { SOURCE: ROOT };
   const reader = new Reader(workspace, dir, {
     ...source,
     CONTEXT: workspace.context,

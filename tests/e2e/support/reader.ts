@@ -46,7 +46,9 @@ export class Reader {
       let output = "";
       for (const { line, fails } of commands) {
         await beforeEach(line);
-        output += await this.run(line, { fails });
+        // As the manual says to do for a git URL.
+        const typed = this.variables.PACKAGE?.startsWith("git+") ? line.replace(" --ignore-scripts", "") : line;
+        output += await this.run(typed, { fails });
       }
       const missing = misquoted(quote, output);
       if (missing.length > 0) this.misquotes.push(`The page quotes:\n${missing.join("\n")}\n\nIt printed:\n${output}`);

@@ -8,7 +8,6 @@ import { PACKS } from "../../../policies/packs";
 import { configProblems } from "../../../policies/settings";
 import { readConfig } from "../../../stacks/config";
 import { environmentOf } from "../../../stacks/environment";
-import { runYamlProgram } from "./programs";
 import { inReadersFolder } from "./reader";
 
 const PROJECT = "linkerd-mesh";
@@ -40,9 +39,8 @@ function readPackConfig(config) {
 export async function readData({ page, language, code }) {
   const data = YAML.parseAllDocuments(code)[0].toJS();
   const config = data.config ?? data;
-  if (data.runtime === "yaml") await runYamlProgram(data);
-  else if (data.apiVersion) parseManifests(code, page);
+  if (data.apiVersion) parseManifests(code, page);
   else if (Object.keys(config).some((key) => key.startsWith(`${PROJECT}:`))) await readStackConfig(config);
   else if (language === "json" || POLICIES.some(({ name }) => name in data)) readPackConfig(data);
-  else assert.fail('This is no stack config, pack config, program or manifest. Make it one, or mark it "# not run".');
+  else assert.fail('This is no stack config, pack config or manifest. Make it one, or mark it "# not run".');
 }

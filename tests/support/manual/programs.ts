@@ -1,5 +1,4 @@
 /** Runs a sample program of the manual under the package's mocks, in this process. */
-import assert from "node:assert/strict";
 import { compileFunction } from "node:vm";
 import * as linkerd from "@meshwright/linkerd";
 import { linkerdMocks } from "@meshwright/linkerd/testing";
@@ -95,24 +94,4 @@ export async function runTypeScript({ page, line, code }, sdks = STAND_INS) {
     for (const test of tests) await test();
   }
   return resources;
-}
-
-/** Stands in for Pulumi's YAML host, for programs whose values are plain, or a whole `${config}` or `${resource}`. */
-export function runYamlProgram({ config = {}, resources, outputs = {} }) {
-  return underMocks("prod", () => {
-    const names = Object.fromEntries(Object.keys(config).map((key) => [key, new pulumi.Config().require(key)]));
-    const filled = (value) => {
-      if (Array.isArray(value)) return value.map(filled);
-      if (typeof value === "object")
-        return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, filled(item)]));
-      const path = /^\$\{(.*)\}$/.exec(value)?.[1];
-      if (!path) return value;
-      return path.split(".").reduce((found, key) => found?.[key], names) ?? assert.fail(`Nothing is called ${path}.`);
-    };
-    for (const [name, { type, properties = {}, options = {} }] of Object.entries(resources)) {
-      const Resource = type === "pulumi:providers:kubernetes" ? k8s.Provider : linkerd[type.split(":").at(-1)];
-      names[name] = new Resource(name, filled(properties), filled(options));
-    }
-    filled(outputs);
-  });
 }

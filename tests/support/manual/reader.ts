@@ -1,8 +1,7 @@
-/** What the manual takes its reader to have: certificates, config, files, other stacks and a CA. */
+/** What the manual takes its reader to have: certificates, config, files and a CA. */
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { X509Certificate } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { ROOT } from "../../../sandbox/paths";
 import { locallySignedCert } from "../../../testing/tls";
@@ -15,8 +14,7 @@ metadata: { name: podinfo, namespace: example }
 spec: { template: { spec: { containers: [{ name: podinfo, resources: { limits: { memory: 64Mi } } }] } } }`;
 
 export async function createReader() {
-  const [root, partner] = await Promise.all([pki.root(), pki.root()]);
-  const issuer = await pki.issuer(root);
+  const root = await pki.root();
   const sign = async (certRequestPem, validityPeriodHours) => {
     const ca = { caCertPem: root.certPem, caPrivateKeyPem: root.privateKeyPem };
     const terms = { validityPeriodHours, isCaCertificate: true, allowedUses: ["cert_signing", "crl_signing"] };
@@ -29,27 +27,14 @@ export async function createReader() {
     declared: () => ({
       agePublicKey: `age1${"x".repeat(58)}`,
       caBundlePem: root.certPem,
-      certPem: root.certPem,
       certificateAuthorityArn: "arn:aws:acm-pca:eu-west-1:111122223333:certificate-authority/example",
-      fingerprint: new X509Certificate(partner.certPem).fingerprint256,
-      issuerKeyPem: pulumi.secret(issuer.privateKeyPem),
-      issuerPem: issuer.certPem,
       kubeconfig: pulumi.output("{}"),
-      partnerPem: partner.certPem,
-      privateKeyPem: pulumi.secret(root.privateKeyPem),
       rootPem: root.certPem,
       vpc: { cidrBlock: pulumi.output("10.0.0.0/16") },
     }),
 
     /** What resources outside this package give back, by type. */
     outputs: {
-      "pulumi:pulumi:StackReference": () => ({
-        outputs: {
-          certPems: { initial: root.certPem, next: partner.certPem },
-          privateKeyPems: { initial: root.privateKeyPem, next: partner.privateKeyPem },
-          issuers: { east: pki.pems(issuer) },
-        },
-      }),
       "vault:pkiSecret/secretBackendRootSignIntermediate:SecretBackendRootSignIntermediate": async ({ csr, ttl }) => ({
         certificate: await sign(csr, parseInt(ttl)),
       }),

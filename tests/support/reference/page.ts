@@ -6,6 +6,7 @@ import * as path from "node:path";
 import { format, resolveConfig } from "prettier";
 import { type DeclarationReflection, type Reflection, ReflectionKind } from "typedoc";
 import { ROOT } from "../../../sandbox/paths";
+import { GUARDS_TABLE } from "./guards";
 import { baseEntry, entry, isComponent, type Link } from "./entry";
 import { type Api, membersOf } from "./model";
 import { typesIn } from "./types";
@@ -78,6 +79,13 @@ export async function renderReference(api: Api): Promise<string> {
       ...(isBase(title, one) ? baseEntry(one, link) : entry(one, link, results.has(one))),
     ]),
   ]);
-  const page = [INTRODUCTION, "## Contents", contents.join("\n"), ...body].join("\n\n");
+  const guards = ["## Guards", "Why [an update](guards.md) with valid args may be refused.", GUARDS_TABLE];
+  const page = [
+    INTRODUCTION,
+    "## Contents",
+    [...contents, "- [**Guards**](#guards)"].join("\n"),
+    ...body,
+    ...guards,
+  ].join("\n\n");
   return format(page, { ...(await resolveConfig(REFERENCE)), filepath: REFERENCE });
 }

@@ -1,4 +1,4 @@
-/** `npm run docs`: writes docs/reference.md, and the tables of docs/guards.md. */
+/** `npm run docs`: writes docs/reference.md, and the table of docs/guards.md. */
 import * as fs from "node:fs";
 import { GUARDS_PAGE, renderGuardsPage } from "./guards";
 import { readApi, uncommented } from "./model";
