@@ -5,6 +5,7 @@ import { WEBHOOKS } from "../../core/linkerd/catalogue";
 import { PLACEHOLDER_HASH, withBundles } from "../../core/linkerd/chart-objects";
 import { SOURCE_ARGS } from "../../core/linkerd/chart-source";
 import type { Bundles } from "../../core/linkerd/chart-values";
+import { configVolumeOf } from "../../core/linkerd/injector-values";
 import { LINKERD_CONFIG_MAP, TRUST_ROOT_ANNOTATION } from "../../core/linkerd/names";
 import { sha256 } from "../../core/pki/x509";
 import type { Marks } from "../scope/marks";
@@ -26,6 +27,8 @@ const PENDING_ANNOTATION = "linkerd.meshwright.io/not-known";
 export function isLinkerdConfig({ kind, metadata }: ObjectSpec): boolean {
   return kind === "ConfigMap" && metadata.name === LINKERD_CONFIG_MAP;
 }
+
+export const valuesText = (config: ObjectSpec): string => (config.data as { values: string }).values;
 
 /** A rendered object with the real bundles where the chart put the placeholders, or their hash. */
 export function wired(object: ObjectSpec, bundles: Record<keyof Bundles, pulumi.Output<string>>): ObjectSpec {
@@ -68,6 +71,7 @@ export function marked(
     }
   }
   const inParts = marks.applyTo(object);
-  // A template may put a value anywhere, and linkerd-config has every arg that goes into the values.
-  return marks.isSecret(...(isLinkerdConfig(object) ? args.all : args.values)) ? withSecretBody(inParts) : inParts;
+  // A template may put a value anywhere. linkerd-config and the injector have every arg that goes into the values.
+  const hasAll = isLinkerdConfig(object) || configVolumeOf(object);
+  return marks.isSecret(...(hasAll ? args.all : args.values)) ? withSecretBody(inParts) : inParts;
 }

@@ -2,7 +2,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ArgPath } from "../../core/args/paths";
 import { coreRef, type Manifest } from "../../core/kubernetes/manifest";
+import { SKIP_SUBNETS } from "../../core/linkerd/cni-plugin";
 import { argOf, type ExtensionId, EXTENSIONS, extensionValues, namespaceMetadata } from "../../core/linkerd/extensions";
+import { valueAt } from "../../core/overlay/paths";
 import { locateChart, ownValuesOf, releaseOf } from "../charts/locate";
 import { renderChart } from "../charts/render";
 import type { ChartArgPaths } from "../charts/wiring";
@@ -44,7 +46,7 @@ export function installExtension(
 ): pulumi.Output<string> {
   const own = settings.extensions[id];
   const arg = (field: ArgPath): ArgPath => argOf(settings, id, field);
-  const shared = [...Object.values(EXTENSIONS[id].shared), "commonLabels"];
+  const shared = [...Object.values(EXTENSIONS[id].shared), "commonLabels", ...(id === "cni" ? [SKIP_SUBNETS] : [])];
   const valueArgs: ArgPath[] = [
     arg("values"),
     "images",
@@ -87,6 +89,7 @@ export function installExtension(
     namespace: own.namespace,
     values: extensionValues(id, settings),
     caBundlePem,
+    skipSubnets: String(valueAt(settings.controlPlane.values, ...SKIP_SUBNETS.split(".")) ?? "") || undefined,
     args,
     render,
   };

@@ -1,5 +1,6 @@
 /** What becomes of an object that an extension's chart has rendered, wherever it goes. */
 import { toBase64 } from "../../core/kubernetes/manifest";
+import { checkingNode, skipping } from "../../core/linkerd/cni-plugin";
 import { DEPENDS_ON_ANNOTATION, isFront } from "../../core/linkerd/extension-objects";
 import { caBundleFields, type Front } from "../../core/linkerd/webhooks";
 import { sha256 } from "../../core/pki/x509";
@@ -18,8 +19,9 @@ export function wiredExtension(rendered: ObjectSpec, chart: ExtensionChart, mark
     object = { ...object, ...caBundleFields(object as Front, chart.caBundlePem.apply(toBase64)) };
   if (object.kind === "DaemonSet") {
     const spec = object.spec as { template: ObjectSpec };
-    const template = annotated(spec.template, { [VALUES_ANNOTATION]: sha256(JSON.stringify(chart.values)) });
+    const hash = sha256(JSON.stringify({ ...chart.values, skipSubnets: chart.skipSubnets }));
+    const template = annotated(checkingNode(spec.template), { [VALUES_ANNOTATION]: hash });
     object = { ...object, spec: { ...spec, template } };
   }
-  return marked(object, marks, chart.args);
+  return marked(skipping(object, chart.skipSubnets), marks, chart.args);
 }

@@ -46,6 +46,8 @@ export interface ExtensionChart {
   readonly values: Values;
   /** For the objects by which the API server calls it. */
   readonly caBundlePem?: pulumi.Output<string>;
+  /** For the CNI plugin, whose chart has no value for it. */
+  readonly skipSubnets?: string;
   readonly args: ChartArgPaths;
   render(): Promise<Manifest[]>;
 }

@@ -2,6 +2,7 @@
 import type { Settings } from "../args/defaults";
 import type { Manifest } from "../kubernetes/manifest";
 import { HIGH_AVAILABILITY, OWNED_VALUES } from "../linkerd/chart-values";
+import { REPAIR_CONTAINER } from "../linkerd/cni-plugin";
 import { type ExtensionId, EXTENSIONS, extensionValues, ownedValuesOf } from "../linkerd/extensions";
 import { CONTROL_PLANE_DEPLOYMENTS } from "../linkerd/names";
 import { chartDefaults } from "../linkerd/values/defaults";
@@ -37,6 +38,10 @@ const REPLICAS: Readonly<Record<ExtensionId, Readonly<Record<string, string>>>> 
 };
 
 const replicasOf = (workload: Manifest): number => valueAt(workload, "spec", "replicas") as number;
+const repairs = (workload: Manifest): boolean =>
+  (valueAt(workload, "spec", "template", "spec", "containers") as { name: string }[] | undefined)?.some(
+    ({ name }) => name === REPAIR_CONTAINER,
+  ) === true;
 const isUnder = (path: readonly string[], parents: object): boolean =>
   Object.keys(parents).some((parent) => `${path.join(".")}.`.startsWith(`${parent}.`));
 
@@ -102,7 +107,8 @@ export function extensionChanges(
     replicas(() => 1),
     record?.defaults ?? {},
   );
-  const running = [guessed ?? {}, record?.given ?? {}, replicas(replicasOf)].reduce(mergeValues, defaults);
+  const seen = { ...replicas(replicasOf), ...(workloads.some(repairs) && { repairController: { enabled: true } }) };
+  const running = [guessed ?? {}, record?.given ?? {}, seen].reduce(mergeValues, defaults);
   const ours = extensionValues(id, settings);
   const { shared } = EXTENSIONS[id];
   const owned = Object.fromEntries(

@@ -152,6 +152,8 @@ function fixedValues(id: ExtensionId, settings: ExtensionInput): Values {
 export function extensionValues(id: ExtensionId, settings: ExtensionInput): Values {
   const { values } = settings.extensions[id];
   const defaults = {
+    // A pod that starts on a new node ahead of the plugin would otherwise never run.
+    ...(id === "cni" && { repairController: { enabled: true } }),
     ...(settings.highAvailability && EXTENSIONS[id].highAvailability),
     ...(Object.keys(settings.commonLabels).length > 0 && { commonLabels: settings.commonLabels }),
   };

@@ -17,7 +17,7 @@ describe("a mesh with all three extensions", function () {
     const paths = { plugin: ext.PLUGIN, identity, injector: mesh.PATHS.injector, server: ext.TAP_SERVER, tap: ext.TAP };
     events = ext.chronicle(sandbox(), paths, watching.signal);
     stack = await repoStack(sandbox(), "prod", {
-      ...withCharts(SMALL_CHARTS, { proxy: { uid: 2200 } }),
+      ...withCharts(SMALL_CHARTS, { proxy: { uid: 2200 }, proxyInit: { skipSubnets: "192.0.2.0/25, 192.0.2.128/26" } }),
       highAvailability: false,
       extensions: { ...ext.ALL_THREE, viz: { values: { serviceProfile: true } } },
     });
@@ -36,10 +36,11 @@ describe("a mesh with all three extensions", function () {
 
   it("gives both charts the same settings, and each namespace its labels", async () => {
     const { api } = sandbox();
-    assert.match(
-      (await api.get("/api/v1/namespaces/linkerd-cni/configmaps/linkerd-cni-config")).data.cni_network_config,
-      /"proxy-uid":2200/,
-    );
+    const { data } = await api.get("/api/v1/namespaces/linkerd-cni/configmaps/linkerd-cni-config");
+    assert.deepEqual(JSON.parse(data.cni_network_config).linkerd, {
+      "proxy-uid": 2200,
+      "subnets-to-ignore": ["192.0.2.0/25", "192.0.2.128/26"],
+    });
     assert.match(
       (await api.get("/api/v1/namespaces/linkerd/configmaps/linkerd-config")).data.values,
       /cniEnabled: true/,
@@ -50,6 +51,15 @@ describe("a mesh with all three extensions", function () {
       [cni[mesh.EXEMPTION_LABEL], cni[level], viz["linkerd.io/extension"], viz[level]],
       ["disabled", "privileged", "viz", "restricted"],
     );
+  });
+
+  it("has a plugin that checks its node, and repairs a pod that started ahead of it", async () => {
+    const { initContainers, containers } = (await sandbox().api.get(ext.PLUGIN)).spec.template.spec;
+    assert.deepEqual(
+      [...initContainers, ...containers].map(({ name }) => name),
+      ["check-folders", "install-cni", "repair-controller"],
+    );
+    assert.ok(containers[0].readinessProbe.exec);
   });
 
   it("serves tap and tap-injector under the webhook CA, and says when they end", async () => {

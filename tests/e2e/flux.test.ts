@@ -11,6 +11,7 @@ import { PACKS, repoStack, tool, useSandbox } from "./support";
 import { REAL_CHARTS, SMALL_CHARTS, withCharts } from "./support/charts";
 import { EXEMPTION_LABEL, NO_CONTROL_PLANE, untilInjecting } from "./support/mesh";
 import { ADDED, SIGNING } from "./support/rotation";
+import { valuesOfInjector } from "./support/running";
 
 const PODINFO = "ghcr.io/stefanprodan/podinfo";
 const WORKLOAD = "workloads/deployment.apps_example_podinfo.yaml";
@@ -83,6 +84,8 @@ describe("a stack with export", () => {
     await exportNow(stack, ...PACKS);
     const built = await buildAll();
     assert.match(built, /image: mirror.test\/controller:1.10\n/);
+    const injector = parse(snapshot(folder)["mesh/deployment.apps_linkerd_linkerd-proxy-injector.yaml"]);
+    assert.equal(valuesOfInjector(injector).controllerImageVersion, "1.10");
     assert.equal(built.match(/^ {2}tls.key: ENC\[/gm).length, 4);
     const pemInBase64 = /PRIVATE KEY|LS0tLS1CRUdJTiBFQy|LS0tLS1CRUdJTiBQUk|LS0tLS1CRUdJTiBSU0/;
     assert.doesNotMatch(Object.values(snapshot(folder)).join(), pemInBase64);

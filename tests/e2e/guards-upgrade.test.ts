@@ -2,10 +2,19 @@ import assert from "node:assert/strict";
 import * as YAML from "yaml";
 import { useSandbox } from "./support";
 import * as mesh from "./support/mesh";
-import { addMeshedPod, CONFIG, deployRunning, followCommands, meshProgram, UP } from "./support/running";
+import {
+  addMeshedPod,
+  CONFIG,
+  deployRunning,
+  followCommands,
+  meshProgram,
+  UP,
+  valuesOfInjector,
+} from "./support/running";
 
 const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const [ROUTES, PROFILES] = [`${CRDS}/httproutes.gateway.networking.k8s.io`, `${CRDS}/serviceprofiles.linkerd.io`];
+const INJECTOR = "/apis/apps/v1/namespaces/linkerd/deployments/linkerd-proxy-injector";
 const BUNDLE_VERSION = "gateway.networking.k8s.io/bundle-version";
 const [V18, V19, V20] = ["edge-25.4.4", "edge-25.10.7", "edge-26.6.3"];
 
@@ -20,6 +29,7 @@ describe("a change of Linkerd's release", () => {
     stack.write(mesh.program(release(...args)));
     const { output } = await stack.succeed(...UP);
     assert.equal(YAML.parse((await sandbox().api.get(CONFIG)).data.values).linkerdVersion, args[0]);
+    assert.equal(valuesOfInjector(await sandbox().api.get(INJECTOR)).linkerdVersion, args[0]);
     return output;
   }
   const labelRoutes = (version) =>

@@ -44,8 +44,10 @@ describe("a mesh under traffic, with cert-manager on a CA issuer (needs LIVE_KUB
   it("fails no request through a rotation of both root sets", () =>
     assertUndisturbed(async () => {
       await update(signedBy("first", { first, second }));
-      await updateAsAdvised(signedBy("second", { first, second }));
-      await updateAsAdvised(signedBy("second", { second }));
+      for (const roots of [{ first, second }, { second }]) {
+        await propagation();
+        await updateAsAdvised(signedBy("second", roots));
+      }
       assert.equal((await issuer()).issuer, "CN=second");
     }));
 

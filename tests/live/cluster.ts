@@ -5,6 +5,7 @@ import * as path from "node:path";
 import { ensureToolchain } from "../../sandbox";
 import { openWorkspace } from "../../sandbox/workspace";
 
+export const { LIVE_NODE_POWER } = process.env;
 const SIGNS_OF_LINKERD = "namespaces,mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles";
 
 export async function openLiveCluster(kubeconfig) {
@@ -28,5 +29,18 @@ export async function openLiveCluster(kubeconfig) {
   } catch (error) {
     await workspace.stop();
     throw error;
+  }
+}
+
+/** The names of the nodes that take pods. */
+export async function workers({ kubectl }) {
+  const { items } = JSON.parse(await kubectl("get nodes -o json"));
+  return items.filter(({ spec }) => !spec.taints?.length).map(({ metadata }) => metadata.name);
+}
+
+export async function switchNodes(cluster, action, names) {
+  for (const name of names) {
+    const { code, output } = await cluster.run("sh", ["-c", `${LIVE_NODE_POWER} ${action} ${name}`]);
+    assert.equal(code, 0, output);
   }
 }

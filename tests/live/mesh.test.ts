@@ -44,8 +44,10 @@ describe("a mesh under traffic (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", func
     assertUndisturbed(async () => {
       const before = await stack.outputs();
       await update(inBoth(ADDED));
-      await updateAsAdvised(inBoth(SIGNING));
-      await updateAsAdvised(inBoth(FINISHED));
+      for (const step of [SIGNING, FINISHED]) {
+        await propagation();
+        await updateAsAdvised(inBoth(step));
+      }
       await propagation();
       await traffic.restart("server", "client");
       const after = await stack.outputs();

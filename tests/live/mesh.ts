@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as YAML from "yaml";
+import { mergeValues } from "../../core/linkerd/values/tree";
 import { repoStack } from "../e2e/support";
 import { REAL_CHARTS } from "../e2e/support/charts";
 import { openLiveCluster } from "./cluster";
@@ -10,6 +11,7 @@ import { NAMESPACE, Traffic } from "./traffic";
 const { LIVE_KUBECONFIG, LIVE_VALUES } = process.env;
 /** A kubelet refreshes a pod's mounts every 60 to 90 seconds. */
 export const PROPAGATION_SECONDS = 100;
+export const VALUES = { disableHeartBeat: true, ...YAML.parse(LIVE_VALUES ?? "") };
 const REPLICAS = 2;
 /** The API server keeps its connection to an ending pod. A call that it sends just as the server closes that is lost. */
 export const AT_CLOSE = /failed to call webhook: .*(EOF|connection reset by peer)$/m;
@@ -20,7 +22,11 @@ export const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);
 /** Gives the enclosing `describe` a stack that is not deployed yet. Set `cleanUp` for what must go after it. */
 export function useLiveMesh(suite, values = ON_ONE_NODE) {
   suite.timeout(30 * 60_000).bail(true);
-  const live = { assertUndisturbed, update, updateAsAdvised };
+  const controlPlane = (more = {}) => ({
+    charts: REAL_CHARTS.charts,
+    values: mergeValues({ ...values, ...VALUES }, more),
+  });
+  const live = { assertUndisturbed, controlPlane, update, updateAsAdvised };
   let cluster, stack, traffic;
 
   before(async function () {
@@ -32,10 +38,7 @@ export function useLiveMesh(suite, values = ON_ONE_NODE) {
       kubeContext: cluster.context,
       linkerdVersion: REAL_CHARTS.linkerdVersion,
       propagationSeconds: PROPAGATION_SECONDS,
-      controlPlane: {
-        charts: REAL_CHARTS.charts,
-        values: { ...values, disableHeartBeat: true, ...YAML.parse(LIVE_VALUES ?? "") },
-      },
+      controlPlane: controlPlane(),
     });
     Object.assign(live, { cluster, stack, traffic });
   });
@@ -76,7 +79,6 @@ export function useLiveMesh(suite, values = ON_ONE_NODE) {
 
   /** The step must be refused, and then pass once the refusal's own commands have run. */
   async function updateAsAdvised(config) {
-    await propagation();
     stack.configure(config);
     const { output } = await stack.pulumi("preview");
     for (const command of new Set(output.match(/(?<=kubectl )-n .*/g) ?? assert.fail(output))) {

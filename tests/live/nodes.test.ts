@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasProxy } from "../../core/linkerd/injection";
 import { eventually } from "../e2e/support";
 import { EXEMPTION_LABEL } from "../e2e/support/mesh";
+import { LIVE_NODE_POWER, switchNodes, workers } from "./cluster";
 import { useLiveMesh } from "./mesh";
 import { NAMESPACE } from "./traffic";
 
-const { LIVE_NODE_POWER } = process.env;
 const MINUTE = 60_000;
 const INJECTOR = "mutatingwebhookconfiguration linkerd-proxy-injector-webhook-config";
 const DNS = "-n kube-system -l k8s-app=kube-dns";
@@ -20,14 +20,9 @@ const isReady = ({ metadata, status }) =>
     const kubectl = (command) => live.cluster.kubectl(command);
     const get = async (what) => JSON.parse(await kubectl(`get ${what} -o json`)).items;
     const countReady = async (pods) => (await sleep(1000), await get(`pods ${pods}`)).filter(isReady).length;
+    const power = (action, ...names) => switchNodes(live.cluster, action, names);
     let nodes;
 
-    async function power(action, ...names) {
-      for (const name of names) {
-        const { code, output } = await live.cluster.run("sh", ["-c", `${LIVE_NODE_POWER} ${action} ${name}`]);
-        assert.equal(code, 0, output);
-      }
-    }
     /** Every pod is made anew, as when a node pool is replaced. So each must pass admission while no injector runs. */
     async function replaceAllNodes() {
       await power("stop", ...nodes);
@@ -55,7 +50,7 @@ const isReady = ({ metadata, status }) =>
     }
 
     it("spreads each part of the control plane over them", async () => {
-      nodes = (await get("nodes")).filter(({ spec }) => !spec.taints?.length).map(({ metadata }) => metadata.name);
+      nodes = await workers(live.cluster);
       assert.equal(nodes.length, 3, "This needs three nodes that take pods, beside the API server's.");
       await live.update({});
       const places = (await get("pods -n linkerd")).map(({ spec }) => spec.nodeName);

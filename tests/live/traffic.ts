@@ -7,11 +7,12 @@ export const NAMESPACE = "meshwright-live";
 const IMAGE = process.env.LIVE_IMAGE || "busybox:1.37";
 const MOST_REQUESTS = 100_000;
 /** Not the probe's path, which Linkerd lets anyone call. */
-const CALL = `wget -q -O /dev/null http://server.${NAMESPACE}.svc.cluster.local:8080/data 2>&1`;
+export const call = (service = "server") =>
+  `wget -q -O /dev/null http://${service}.${NAMESPACE}.svc.cluster.local:8080/data 2>&1`;
 
 const SERVE = "echo ok >/tmp/ready; echo data >/tmp/data; trap 'exit 0' TERM; httpd -f -p 8080 -h /tmp & wait";
-const LOOP = `n=0; trap 'n=${MOST_REQUESTS}' TERM
-  while [ $n -lt ${MOST_REQUESTS} ]; do n=$((n+1)); if why=$(${CALL}); then echo ok; else echo failed $why; fi; sleep 0.1; done`;
+const loop = (service) => `n=0; trap 'n=${MOST_REQUESTS}' TERM
+  while [ $n -lt ${MOST_REQUESTS} ]; do n=$((n+1)); if why=$(${call(service)}); then echo ok; else echo failed $why; fi; sleep 0.1; done`;
 
 export const container = (script, more = {}) => ({
   name: "main",
@@ -22,7 +23,7 @@ export const container = (script, more = {}) => ({
 });
 const MESHED = { "linkerd.io/inject": "enabled", "config.linkerd.io/default-inbound-policy": "all-authenticated" };
 
-function deployment(name, main, nodeSelector) {
+export function deployment(name, main, nodeSelector) {
   const template = {
     metadata: { labels: { app: name }, annotations: MESHED },
     spec: { containers: [main], nodeSelector },
@@ -39,6 +40,11 @@ export class Traffic {
   constructor(private readonly cluster) {}
 
   async start(nodeSelector = {}) {
+    await this.startServer(nodeSelector);
+    await this.startClient(nodeSelector);
+  }
+
+  async startServer(nodeSelector = {}, labels = {}) {
     const { kubectl } = this.cluster;
     const server = container(SERVE, {
       ports: [{ containerPort: 8080 }],
@@ -51,16 +57,19 @@ export class Traffic {
     await kubectl(`-n ${NAMESPACE} create -f -`, {
       apiVersion: "v1",
       kind: "Service",
-      metadata: { name: "server" },
+      metadata: { name: "server", labels },
       spec,
     });
-    for (const object of [
-      deployment("server", server, nodeSelector),
-      deployment("client", container(LOOP), nodeSelector),
-    ]) {
-      await kubectl(`-n ${NAMESPACE} create -f -`, object);
-      await this.settled(NAMESPACE);
-    }
+    await kubectl(`-n ${NAMESPACE} create -f -`, deployment("server", server, nodeSelector));
+    await this.settled(NAMESPACE);
+  }
+
+  async startClient(nodeSelector = {}, service = "server") {
+    await this.cluster.kubectl(
+      `-n ${NAMESPACE} create -f -`,
+      deployment("client", container(loop(service)), nodeSelector),
+    );
+    await this.settled(NAMESPACE);
   }
 
   /** Waits until a namespace's rollouts are over and its old pods are gone, and follows any new client. */
@@ -87,7 +96,7 @@ export class Traffic {
     }
   }
 
-  private async pods(namespace) {
+  async pods(namespace) {
     return JSON.parse(await this.cluster.kubectl(`-n ${namespace} get pods -o json`)).items;
   }
 
@@ -109,7 +118,7 @@ export class Traffic {
   /** What a caller without a proxy is told. */
   async unmeshedAnswer() {
     const { kubectl } = this.cluster;
-    const spec = { restartPolicy: "Never", containers: [container(`${CALL}; true`)] };
+    const spec = { restartPolicy: "Never", containers: [container(`${call()}; true`)] };
     await kubectl(`-n ${NAMESPACE} create -f -`, { apiVersion: "v1", kind: "Pod", metadata: { name: "plain" }, spec });
     await kubectl(`-n ${NAMESPACE} wait pod/plain --for=jsonpath={.status.phase}=Succeeded --timeout=2m`);
     const answer = await kubectl(`-n ${NAMESPACE} logs plain`);

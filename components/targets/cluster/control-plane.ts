@@ -6,10 +6,11 @@ import { FORCE, OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/owne
 import { CHECKED_ANNOTATION, ownWebhooks, PLACEHOLDERS } from "../../../core/linkerd/chart-objects";
 import { CONTROL_PLANE_CHART, SOURCE_ARGS } from "../../../core/linkerd/chart-source";
 import { chartValues } from "../../../core/linkerd/chart-values";
+import { configVolumeOf, withOwnValues } from "../../../core/linkerd/injector-values";
 import { LINKERD_CONFIG_MAP } from "../../../core/linkerd/names";
 import { objectOf } from "../../../core/state";
 import { chartInputs, stackSeed } from "../../charts/locate";
-import { CHART_ARGS, isLinkerdConfig, marked, wired } from "../../charts/wiring";
+import { CHART_ARGS, isLinkerdConfig, marked, valuesText, wired } from "../../charts/wiring";
 import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { Charts, Placement } from "../target";
@@ -29,9 +30,14 @@ export function installControlPlane(
 
   const kept = { hooks, ...(scope.component.retains && { retainOnDelete: true }) };
   let configData: unknown;
+  // The chart's objects come in any order.
+  let giveValues: (text: string) => void;
+  const values = new Promise<string>((resolve) => (giveValues = resolve));
   const wiring: pulumi.ResourceTransform = async ({ custom, props, opts }) => {
     if (!custom) return undefined;
-    const rendered = props as ObjectSpec;
+    let rendered = props as ObjectSpec;
+    if (isLinkerdConfig(rendered)) giveValues(valuesText(rendered));
+    if (configVolumeOf(rendered)) rendered = withOwnValues(rendered, await values);
     const annotations = {
       ...annotationsFor(rendered),
       ...(isLinkerdConfig(rendered) && owned),

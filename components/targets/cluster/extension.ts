@@ -2,8 +2,9 @@
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { extensionSign } from "../../../cluster/running";
-import { isSameObject } from "../../../core/kubernetes/manifest";
+import { isSameObject, type Manifest } from "../../../core/kubernetes/manifest";
 import { OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
+import { skipping } from "../../../core/linkerd/cni-plugin";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
 import { chartInputs } from "../../charts/locate";
 import { wiredExtension } from "../../extensions/wiring";
@@ -11,6 +12,7 @@ import type { Scope } from "../../scope/scope";
 import { annotated, type ObjectSpec } from "../objects";
 import type { ExtensionChart, Placement } from "../target";
 import { droppingLeftovers, importing, replacingFields, writeDataBeforeImport } from "./adoption";
+import { reportPluginFaults } from "./cni-faults";
 import { annotationsFor } from "./control-plane";
 import { registerChart } from "./register";
 
@@ -26,7 +28,8 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
   scope.gate.declare("object", { object: sign, adopt: adopt === true });
   const owned = { [OWNER_ANNOTATION]: scope.ownerId() };
 
-  if (adopt) writeDataBeforeImport(scope, sign, chart.render);
+  const render = async (): Promise<Manifest[]> => (await chart.render()).map((one) => skipping(one, chart.skipSubnets));
+  if (adopt) writeDataBeforeImport(scope, sign, render);
   const imported = importing(scope);
   const wiring: pulumi.ResourceTransform = ({ custom, props, opts }) => {
     if (!custom) return undefined;
@@ -55,7 +58,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
       ? { ...taken, opts: { ...taken.opts, ignoreChanges: ["data"] } }
       : taken;
   };
-  registerChart(
+  const registered = registerChart(
     scope,
     name,
     {
@@ -68,6 +71,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
     },
     { parent, dependsOn, transforms: [droppingLeftovers(scope), wiring, takingUp] },
   );
+  if (id === "cni" && !scope.evidence.isPreview) void reportPluginFaults(scope, namespace, registered);
 }
 
 /** The CRD of links outlives the stack, as Linkerd's others do, and the next install takes it up again. */

@@ -6,10 +6,11 @@ import { ownWebhooks } from "../../../core/linkerd/chart-objects";
 import { draining } from "../../../core/linkerd/draining";
 import { isFront } from "../../../core/linkerd/extension-objects";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
+import { withOwnValues } from "../../../core/linkerd/injector-values";
 import type { LinkerdVersion } from "../../../core/linkerd/version";
 import { GATEWAY_API } from "../../../core/overlay/kinds";
 import { renderChart } from "../../charts/render";
-import { marked, wired } from "../../charts/wiring";
+import { isLinkerdConfig, marked, valuesText, wired } from "../../charts/wiring";
 import { wiredExtension } from "../../extensions/wiring";
 import type { Marks } from "../../scope/marks";
 import { annotated, type ObjectSpec } from "../objects";
@@ -30,8 +31,11 @@ export async function controlPlaneOf(
   { settings, bundles, renderControlPlane }: Charts,
   marks: Marks,
 ): Promise<ObjectSpec[]> {
-  return (await renderControlPlane())
+  const objects = await renderControlPlane();
+  const values = valuesText(objects.find(isLinkerdConfig)!);
+  return objects
     .filter(({ metadata }) => !Object.hasOwn(ownWebhooks(settings), metadata.name))
+    .map((object) => withOwnValues(object, values))
     .map((object) => marked(wired(needsNewKubernetes(settings.version) ? draining(object) : object, bundles), marks));
 }
 

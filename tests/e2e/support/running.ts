@@ -1,6 +1,7 @@
 /** A highly available mesh on the small charts, with things of its users' that no edit may cost them. */
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as YAML from "yaml";
 import { eventually } from ".";
 import { SMALL_CHARTS } from "./charts";
 import * as mesh from "./mesh";
@@ -81,4 +82,12 @@ export async function upAsAdvised(sandbox, stack) {
     if (/^ *kubectl /m.test(output)) await followCommands(sandbox, output);
     await sleep(3000);
   }
+}
+
+/** The values that a pod of this Deployment has from its start. It throws for a mounted ConfigMap, which may lag. */
+export function valuesOfInjector({ spec: { template } }) {
+  const mount = template.spec.containers[0].volumeMounts.find(({ mountPath }) => mountPath.endsWith("linkerd/config"));
+  const { downwardAPI } = template.spec.volumes.find(({ name }) => name === mount.name);
+  const { fieldPath } = downwardAPI.items.find(({ path }) => path === "values").fieldRef;
+  return YAML.parse(template.metadata.annotations[/'(.*)'/.exec(fieldPath)[1]]);
 }

@@ -1,1 +1,2 @@
 proxyUID: 2102
+repairController: { enabled: false }

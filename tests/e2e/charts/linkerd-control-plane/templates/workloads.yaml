@@ -23,8 +23,14 @@ spec:
       {{- with $.Values.priorityClassName }}
       priorityClassName: {{ . }}
       {{- end }}
+      {{- if eq $component "proxy-injector" }}
+      volumes: [{ name: config, configMap: { name: linkerd-config } }]
+      {{- end }}
       containers:
         - name: {{ $component }}
+          {{- if eq $component "proxy-injector" }}
+          volumeMounts: [{ name: config, mountPath: /var/run/linkerd/config }]
+          {{- end }}
           image: {{ $.Values.controllerImage }}:{{ $.Values.controllerImageVersion | default $.Values.linkerdVersion }}
           {{- if $.Values.cniEnabled }}
           securityContext: { runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: { drop: [ALL] }, seccompProfile: { type: RuntimeDefault } }

@@ -17,7 +17,13 @@ spec:
     metadata:
       labels: { k8s-app: linkerd-cni, linkerd.io/cni-resource: "true" }
     spec:
-      containers: [{ name: install-cni, image: example.test/linkerd/cni-plugin }]
+      containers:
+        - name: install-cni
+          image: example.test/linkerd/cni-plugin
+          lifecycle: { preStop: { exec: { command: [/bin/sh, -c, exit] } } }
+        {{- if .Values.repairController.enabled }}
+        - { name: repair-controller, image: example.test/linkerd/cni-plugin }
+        {{- end }}
       volumes: [{ name: cni-net-dir, hostPath: { path: /etc/cni/net.d } }]
 ---
 apiVersion: v1
