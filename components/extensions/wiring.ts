@@ -1,6 +1,6 @@
 /** What becomes of an object that an extension's chart has rendered, wherever it goes. */
 import { toBase64 } from "../../core/kubernetes/manifest";
-import { checkingNode, skipping } from "../../core/linkerd/cni-plugin";
+import { skipping } from "../../core/linkerd/cni-plugin";
 import { DEPENDS_ON_ANNOTATION, isFront } from "../../core/linkerd/extension-objects";
 import { caBundleFields, type Front } from "../../core/linkerd/webhooks";
 import { sha256 } from "../../core/pki/x509";
@@ -20,7 +20,7 @@ export function wiredExtension(rendered: ObjectSpec, chart: ExtensionChart, mark
   if (object.kind === "DaemonSet") {
     const spec = object.spec as { template: ObjectSpec };
     const hash = sha256(JSON.stringify({ ...chart.values, skipSubnets: chart.skipSubnets }));
-    const template = annotated(checkingNode(spec.template), { [VALUES_ANNOTATION]: hash });
+    const template = annotated(spec.template, { [VALUES_ANNOTATION]: hash });
     object = { ...object, spec: { ...spec, template } };
   }
   return marked(skipping(object, chart.skipSubnets), marks, chart.args);

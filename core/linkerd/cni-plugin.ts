@@ -46,12 +46,14 @@ interface Template {
   readonly spec: { readonly initContainers?: readonly object[]; readonly containers: readonly Container[] };
 }
 
-/** The template of a pod that installs nothing into wrong folders, and is ready only while the node calls the plugin. */
-export function checkingNode<T extends object>(template: T): T {
-  const { spec } = template as Template;
+/** The plugin's DaemonSet, whose pod installs nothing into wrong folders, and is ready only while the node calls the plugin. */
+export function checkingNode<T extends { readonly kind: string; readonly spec?: unknown }>(object: T): T {
+  if (object.kind !== "DaemonSet") return object;
+  const { template } = object.spec as { template: Template };
+  const { spec } = template;
   const installer = spec.containers.find(({ name }) => name === INSTALLER);
   // The chart's own use of a shell shows that the image has one.
-  if (installer?.lifecycle?.preStop?.exec?.command[0] !== SHELL) return template;
+  if (installer?.lifecycle?.preStop?.exec?.command[0] !== SHELL) return object;
   const check = {
     ...Object.fromEntries(Object.entries(installer).filter(([field]) => SHARED_FIELDS.includes(field))),
     name: CHECKER,
@@ -60,7 +62,8 @@ export function checkingNode<T extends object>(template: T): T {
   };
   const readinessProbe = { exec: { command: [SHELL, "-c", CHECK_INSTALLED] }, periodSeconds: 5, timeoutSeconds: 5 };
   const containers = spec.containers.map((one) => (one === installer ? { readinessProbe, ...one } : one));
-  return { ...template, spec: { ...spec, initContainers: [...(spec.initContainers ?? []), check], containers } };
+  const pod = { ...spec, initContainers: [...(spec.initContainers ?? []), check], containers };
+  return { ...object, spec: { ...(object.spec as object), template: { ...template, spec: pod } } };
 }
 
 /** What those two checks say of the pods that run now. */

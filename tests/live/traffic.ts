@@ -22,10 +22,12 @@ export const container = (script, more = {}) => ({
   ...more,
 });
 const MESHED = { "linkerd.io/inject": "enabled", "config.linkerd.io/default-inbound-policy": "all-authenticated" };
+/** Before 2.20 a proxy is no native sidecar, and would stop while its own pod still calls or serves. */
+const PROXY_ENDS_LAST = { "config.alpha.linkerd.io/proxy-wait-before-exit-seconds": "9" };
 
 export function deployment(name, main, nodeSelector) {
   const template = {
-    metadata: { labels: { app: name }, annotations: MESHED },
+    metadata: { labels: { app: name }, annotations: { ...MESHED, ...PROXY_ENDS_LAST } },
     spec: { containers: [main], nodeSelector },
   };
   const spec = { selector: { matchLabels: { app: name } }, template };

@@ -6,8 +6,10 @@ import * as path from "node:path";
 import { checkingNode, pluginFaults } from "../../core/linkerd/cni-plugin";
 
 const installer = { name: "install-cni", lifecycle: { preStop: { exec: { command: ["/bin/sh", "-c", "exit"] } } } };
-const templateOf = (container, more = {}) => ({ spec: { containers: [container], ...more } });
-const { initContainers, containers } = checkingNode(templateOf(installer)).spec;
+const checkedPod = (container, more = {}) =>
+  checkingNode({ kind: "DaemonSet", spec: { template: { spec: { containers: [container], ...more } } } }).spec.template
+    .spec;
+const { initContainers, containers } = checkedPod(installer);
 
 const chain = (...types) => JSON.stringify({ plugins: types.map((type) => ({ type })) });
 const FRESH = { "net.d/10-pods.conflist": chain("ptp"), "cni bin/ptp": "" };
@@ -45,8 +47,7 @@ describe("the CNI plugin's pod", () => {
   });
 
   it("checks after the user's own init containers, and keeps a chart's own probe", () => {
-    const template = templateOf({ ...installer, readinessProbe: "own" }, { initContainers: [{ name: "wait" }] });
-    const { spec } = checkingNode(template);
+    const spec = checkedPod({ ...installer, readinessProbe: "own" }, { initContainers: [{ name: "wait" }] });
     assert.deepEqual(
       [...spec.initContainers.map(({ name }) => name), spec.containers[0].readinessProbe],
       ["wait", "check-folders", "own"],
@@ -65,7 +66,6 @@ describe("the CNI plugin's pod", () => {
   });
 
   it("runs no shell in an image that may have none", () => {
-    const template = templateOf({ name: "install-cni" });
-    assert.equal(checkingNode(template), template);
+    assert.deepEqual(checkedPod({ name: "install-cni" }), { containers: [{ name: "install-cni" }] });
   });
 });

@@ -79,7 +79,8 @@ export function writeDataBeforeImport(scope: Scope, sign: ObjectRef, render: () 
 /**
  * For a chart's objects. Where an earlier manager holds fields that the chart no longer has, an annotation makes the
  * provider update the object. It merges managers only in a real update, so its dry run would fail on those fields:
- * in a preview the annotation is unknown, which makes it leave the dry run out.
+ * in a preview the annotation is unknown, which makes it leave the dry run out. A transform that adds fields to a spec
+ * must come before this one, or they count as left over.
  */
 export function droppingLeftovers(scope: Scope): pulumi.ResourceTransform {
   return async (args) => {

@@ -30,14 +30,9 @@ export function installControlPlane(
 
   const kept = { hooks, ...(scope.component.retains && { retainOnDelete: true }) };
   let configData: unknown;
-  // The chart's objects come in any order.
-  let giveValues: (text: string) => void;
-  const values = new Promise<string>((resolve) => (giveValues = resolve));
   const wiring: pulumi.ResourceTransform = async ({ custom, props, opts }) => {
     if (!custom) return undefined;
-    let rendered = props as ObjectSpec;
-    if (isLinkerdConfig(rendered)) giveValues(valuesText(rendered));
-    if (configVolumeOf(rendered)) rendered = withOwnValues(rendered, await values);
+    const rendered = props as ObjectSpec;
     const annotations = {
       ...annotationsFor(rendered),
       ...(isLinkerdConfig(rendered) && owned),
@@ -55,7 +50,7 @@ export function installControlPlane(
     }
     return { props: object, opts: { ...pulumi.mergeOptions(opts, kept), ignoreChanges } };
   };
-  const transforms = [droppingLeftovers(scope), wiring, ...(adopt ? [importing(scope)] : [])];
+  const transforms = [pinningValues(), droppingLeftovers(scope), wiring, ...(adopt ? [importing(scope)] : [])];
   // The chart has no value that leaves its webhook configurations out.
   const dropping = [join(__dirname, "../../charts/post-render.js"), ...Object.keys(ownWebhooks(settings))];
   const chart = registerChart(
@@ -81,6 +76,18 @@ export function installControlPlane(
     dependsOn: chart,
     ...retained,
   });
+}
+
+/** The chart's objects come in any order, so the injector's Deployment waits for the values in `linkerd-config`. */
+function pinningValues(): pulumi.ResourceTransform {
+  let giveValues: (text: string) => void;
+  const values = new Promise<string>((resolve) => (giveValues = resolve));
+  return async ({ custom, props, opts }) => {
+    if (!custom) return undefined;
+    const rendered = props as ObjectSpec;
+    if (isLinkerdConfig(rendered)) giveValues(valuesText(rendered));
+    return configVolumeOf(rendered) ? { props: withOwnValues(rendered, await values), opts } : undefined;
+  };
 }
 
 /**

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { extensionSign } from "../../../cluster/running";
 import { isSameObject, type Manifest } from "../../../core/kubernetes/manifest";
 import { OWNER_ANNOTATION, RETAINED } from "../../../core/kubernetes/ownership";
-import { skipping } from "../../../core/linkerd/cni-plugin";
+import { checkingNode, skipping } from "../../../core/linkerd/cni-plugin";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
 import { chartInputs } from "../../charts/locate";
 import { wiredExtension } from "../../extensions/wiring";
@@ -20,6 +20,9 @@ const POST_RENDERER = { command: process.execPath, args: [join(__dirname, "../..
 
 /** The provider replaces a ConfigMap for new data, and by default would delete it right after making it. */
 const RECREATED = { deleteBeforeReplace: true, protect: false };
+
+const checking: pulumi.ResourceTransform = ({ props, opts }) =>
+  props.kind === "DaemonSet" ? { props: checkingNode(props as ObjectSpec), opts } : undefined;
 
 export function installExtension(scope: Scope, chart: ExtensionChart, at: Placement): void {
   const { name, parent, dependsOn, hooks, adopt } = at;
@@ -69,7 +72,7 @@ export function installExtension(scope: Scope, chart: ExtensionChart, at: Placem
       values: scope.marks.secretIf(args.all, values),
       postRenderer: POST_RENDERER,
     },
-    { parent, dependsOn, transforms: [droppingLeftovers(scope), wiring, takingUp] },
+    { parent, dependsOn, transforms: [checking, droppingLeftovers(scope), wiring, takingUp] },
   );
   if (id === "cni" && !scope.evidence.isPreview) void reportPluginFaults(scope, namespace, registered);
 }

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Stage, STAGE_ANNOTATION } from "../../../core/export/layout";
 import { NEVER_PRUNE } from "../../../core/export/patches";
 import { ownWebhooks } from "../../../core/linkerd/chart-objects";
+import { checkingNode } from "../../../core/linkerd/cni-plugin";
 import { draining } from "../../../core/linkerd/draining";
 import { isFront } from "../../../core/linkerd/extension-objects";
 import { EXTENSIONS } from "../../../core/linkerd/extensions";
@@ -45,20 +46,22 @@ export async function renderExtension(
   marks: Marks,
 ): Promise<ObjectSpec[]> {
   const { id, source, namespace, values } = chart;
-  return (await renderChart(parent, EXTENSIONS[id].chart, source, namespace, values)).map((object) => {
-    const isMonitor = object.apiVersion.startsWith("monitoring.coreos.com/");
-    const stage: Stage = isMonitor
-      ? "alerts"
-      : id === "cni"
-        ? "cni"
-        : isFront(object)
-          ? "extension-webhooks"
-          : "extensions";
-    const annotations = { [STAGE_ANNOTATION]: stage, ...(object.kind === "CustomResourceDefinition" && NEVER_PRUNE) };
-    return wiredExtension(
-      annotated(needsNewKubernetes(chart.release) ? draining(object) : object, annotations),
-      chart,
-      marks,
-    );
-  });
+  return (await renderChart(parent, EXTENSIONS[id].chart, source, namespace, values))
+    .map(checkingNode)
+    .map((object) => {
+      const isMonitor = object.apiVersion.startsWith("monitoring.coreos.com/");
+      const stage: Stage = isMonitor
+        ? "alerts"
+        : id === "cni"
+          ? "cni"
+          : isFront(object)
+            ? "extension-webhooks"
+            : "extensions";
+      const annotations = { [STAGE_ANNOTATION]: stage, ...(object.kind === "CustomResourceDefinition" && NEVER_PRUNE) };
+      return wiredExtension(
+        annotated(needsNewKubernetes(chart.release) ? draining(object) : object, annotations),
+        chart,
+        marks,
+      );
+    });
 }
