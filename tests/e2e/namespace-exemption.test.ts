@@ -50,17 +50,21 @@ describe("NamespaceExemption", () => {
 
   it("reports someone else's value, a mistyped namespace and client-side apply", async () => {
     await setLabel("enabled");
-    const stack = await programStack(
-      sandbox(),
-      `${exemption("conflict")} ${exemption("typo", { namespace: "kube-sytem" })}
-       const provider = new k8s.Provider("csa", { enableServerSideApply: false });
-       new linkerd.NamespaceExemption("csa", { namespace: "default" }, { provider });`,
-    );
+    const stack = await programStack(sandbox(), exemption("conflict") + exemption("typo", { namespace: "kube-sytem" }));
     const output = await refused(sandbox(), stack, "up", "--yes", "--skip-preview");
     assert.match(output, /Namespace kube-system: has .* set to "enabled" by someone else/);
     assert.match(output, /Namespace kube-sytem: does not exist/);
-    assert.match(output, /enableServerSideApply: false is not supported: patches need server-side apply/);
     assert.equal(await sandbox().api.get("/api/v1/namespaces/kube-sytem"), undefined);
+
+    // On its own, since another refusal may end the run before this provider has started.
+    stack.write(
+      program(`const provider = new k8s.Provider("csa", { enableServerSideApply: false });
+        new linkerd.NamespaceExemption("csa", { namespace: "default" }, { provider });`),
+    );
+    assert.match(
+      await refused(sandbox(), stack, "preview"),
+      /enableServerSideApply: false is not supported: patches need server-side apply/,
+    );
   });
 
   it("overwrites with force, and stays with retainOnDelete", async () => {

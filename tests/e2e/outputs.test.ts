@@ -61,7 +61,7 @@ describe("a program whose cluster, network and trust domain come from other reso
       ["unchecked"],
       output,
     );
-    assert.equal(output.match(/^ +warning: /gm).length, 1, output);
+    assert.equal(output.match(/^ +warning: (?!using pulumi-language)/gm).length, 1, output);
     assert.match(
       output,
       /Not known yet: .*trustDomain[^]*provider: leads to a cluster that is not known yet.*existing-object/,

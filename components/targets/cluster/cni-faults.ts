@@ -19,7 +19,8 @@ export async function reportPluginFaults(scope: Scope, namespace: string, chart:
     );
     const [pods, events] = await Promise.all(lists);
     for (const fault of pluginFaults(pods!, events!)) {
-      if (!reported.has(fault)) await pulumi.log.warn(fault, chart);
+      // A warning on the chart would wait until the chart is ready.
+      if (!reported.has(fault)) await pulumi.log.warn(fault);
       reported.add(fault);
     }
   }
