@@ -112,7 +112,8 @@ export function linkObjects(
     ...settings.selectors,
     ...(excludedLabels.length > 0 && { excludedLabels }),
     ...(excludedAnnotations.length > 0 && { excludedAnnotations }),
-    probeSpec: {},
+    // The CRD's defaults. Where a provider has created the Link client-side, applying an empty map makes it null.
+    probeSpec: { failureThreshold: "3", timeout: "30s" },
     ...(gateway && {
       gatewayAddress: (gateway.addresses ?? found?.addresses)?.join() ?? unknown,
       gatewayPort: String(gateway.port ?? found?.port ?? unknown),

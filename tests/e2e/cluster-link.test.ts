@@ -74,6 +74,7 @@ describe("a ClusterLink", () => {
     const { output } = await stack.up("--skip-preview");
 
     const [own, destination, link] = await linkedObjects(sandbox(), "west");
+    assert.deepEqual(link.spec.probeSpec, { failureThreshold: "3", timeout: "30s" });
     assert.equal(kubeconfigIn(own).users[0].user.token, token);
     assert.deepEqual(destination.data, own.data);
     assert.equal(link.spec.targetClusterDomain, "west.test");

@@ -45,7 +45,7 @@ describe("the prod stack", () => {
   });
 
   it("deploys certificates that Linkerd can use, and no root's key", async () => {
-    assert.doesNotMatch((await stack.up()).output, /warning(?!: using pulumi-language)/);
+    assert.doesNotMatch((await stack.up()).output, /warning: (?!using pulumi-language)/);
     const { trustAnchorsPem, webhookCaBundlePem, expiries } = await stack.outputs();
     const [[anchor], [webhookCa]] = [trustAnchorsPem, webhookCaBundlePem].map(mesh.certificatesOf);
     assert.notEqual(anchor.subject, webhookCa.subject);

@@ -110,7 +110,7 @@ const available = CLI && CHART && fs.existsSync(CHART) && !REAL_CHARTS.linkerdVe
     let isOver = false;
     const balancer = eventually(() => isOver || giveAddress(), 900_000);
     const [{ output }] = await Promise.all([both.up().finally(() => (isOver = true)), balancer]);
-    assert.match(output, /Not known yet: the two meshes/);
+    assert.match(output, /What the component depends on may still put this right/);
     await both.preview("--expect-no-changes");
   }).timeout(1_200_000);
 

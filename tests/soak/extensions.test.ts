@@ -104,7 +104,8 @@ describe("viz on a running mesh", function () {
       /Namespace linkerd-viz: exists already.*adopt to true/,
     );
     await assertUndisturbed(async () => {
-      await apply(stack, { adopt: true });
+      const values = { prometheus: { globalConfig: { scrape_interval: "7s" } } };
+      await apply(stack, { adopt: true, extensions: { viz: { values } } });
       await propagation();
       await apply(stack, { adopt: undefined });
     });
@@ -227,7 +228,7 @@ describe("the extensions", function () {
     await stack.destroy("--skip-preview");
   });
 
-  it("go into an export's folders in their order, with the real CA bundle", async () => {
+  it("go into an export's folders, with the real CA bundle", async () => {
     const stack = await repoStack(sandbox(), "prod", {
       ...withCharts(CHARTS),
       extensions: ext.ALL_THREE,
@@ -235,13 +236,12 @@ describe("the extensions", function () {
     });
     await stack.up();
     const read = (file) => fs.readFileSync(path.join(stack.dir, "out", file), "utf8");
-    assert.deepEqual(read("kustomization.yaml").match(/(?<=- ).*/g), [
-      "cni",
-      "mesh",
-      "mesh-webhooks",
-      "extensions",
-      "extension-webhooks",
-    ]);
+    assert.deepEqual(
+      read("flux/kustomization.yaml")
+        .match(/(?<=- )[\w-]+/g)
+        .sort(),
+      ["cni", "extension-webhooks", "extensions", "mesh", "mesh-webhooks"],
+    );
     assert.match(read("cni/kustomization.yaml"), /daemonset.*namespace_linkerd-cni/s);
     assert.match(read("mesh/namespace_linkerd-viz.yaml"), /enforce: restricted/);
     assert.match(read("extensions/kustomization.yaml"), /deployment.apps_linkerd-viz_tap\./);

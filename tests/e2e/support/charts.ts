@@ -44,7 +44,7 @@ export function chartsFromRender(folder) {
     values.identityTrustAnchorsPEM = "ANCHORS@";
     values.identity.externalCA = true;
     for (const key of ["proxyInjector", "profileValidator", "policyValidator"]) values[key].caBundle = "BUNDLE@";
-    data.values = YAML.stringify(values);
+    data.values = YAML.stringify(values, { version: "1.1" });
   }
 
   for (const [name, content] of Object.entries({

@@ -57,12 +57,14 @@ export function sidecarUpgradeTests(releases, helmModes) {
         const theirs = { metadata: { annotations: { "example.test/watched": "true" } } };
         await sandbox().api.patch(`${DESTINATION}?fieldManager=watcher`, theirs);
 
-        const trustAnchors = { authorities: { existing: pki.pems(anchor) } };
+        const trustAnchors = { authorities: { existing: { certPem: anchor.certPem } } };
         const stack = await repoStack(sandbox(), "staging", {
           ...withCharts(older, { ...older.values, priorityClassName: "" }),
           adopt: true,
           trustAnchors,
         });
+        const key = "trustAnchors.authorities.existing.privateKeyPem";
+        await stack.succeed("config", "set", "--path", "--secret", key, "--", anchor.privateKeyPem);
         const { output } = await stack.up();
         assert.match(output, /linkerd-destination loses .*spec.template.spec.priorityClassName/);
         await assertUpgrades(sandbox(), stack);
