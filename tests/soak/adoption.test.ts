@@ -217,7 +217,9 @@ async function settingsIn({ api }) {
     ...(await api.list("/apis/apps/v1/daemonsets")),
   ].map(({ metadata, spec }) => {
     const { containers, initContainers = [], tolerations, affinity, volumes = [] } = spec.template.spec;
-    const running = [...initContainers, ...containers].map(({ name, image, args = [], resources }) => ({
+    // The CNI plugin's pod gains a check, which is no setting.
+    const own = [...initContainers, ...containers].filter(({ name }) => name !== "check-folders");
+    const running = own.map(({ name, image, args = [], resources }) => ({
       name,
       image,
       resources,
