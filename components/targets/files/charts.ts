@@ -33,10 +33,11 @@ export async function controlPlaneOf(
   marks: Marks,
 ): Promise<ObjectSpec[]> {
   const objects = await renderControlPlane();
-  const values = valuesText(objects.find(isLinkerdConfig)!);
+  // Under mocks a chart has no objects.
+  const config = objects.find(isLinkerdConfig);
   return objects
     .filter(({ metadata }) => !Object.hasOwn(ownWebhooks(settings), metadata.name))
-    .map((object) => withOwnValues(object, values))
+    .map((object) => (config ? withOwnValues(object, valuesText(config)) : object))
     .map((object) => marked(wired(needsNewKubernetes(settings.version) ? draining(object) : object, bundles), marks));
 }
 
