@@ -33,11 +33,8 @@ export const valuesText = (config: ObjectSpec): string => (config.data as { valu
 /** A rendered object with the real bundles where the chart put the placeholders, or their hash. */
 export function wired(object: ObjectSpec, bundles: Record<keyof Bundles, pulumi.Output<string>>): ObjectSpec {
   if (isLinkerdConfig(object)) {
-    const data = object.data as { values: string };
-    return {
-      ...object,
-      data: { ...data, values: pulumi.output(bundles).apply((real) => withBundles(data.values, real)) },
-    };
+    const values = pulumi.output(bundles).apply((real) => withBundles(valuesText(object), real));
+    return { ...object, data: { ...(object.data as object), values } };
   }
   const spec = object.spec as { template?: ObjectSpec } | undefined;
   if (spec?.template?.metadata?.annotations?.[TRUST_ROOT_ANNOTATION] !== PLACEHOLDER_HASH) return object;

@@ -6,7 +6,7 @@
 import { withBundles } from "./chart-objects";
 import { LINKERD_CONFIG_MAP } from "./names";
 
-export const OWN_VALUES_ANNOTATION = "linkerd.meshwright.io/chart-values";
+const OWN_VALUES_ANNOTATION = "linkerd.meshwright.io/chart-values";
 const VOLUME = "own-values";
 
 interface Template {
