@@ -7,12 +7,17 @@ import { SECOND } from "../../../core/time";
 import { ifSeen } from "../../../guards/guard";
 import type { Scope } from "../../scope/scope";
 
-/** Warns once of each fault, until the chart is ready or the program ends. */
+/** An hour's worth. A chart that fails is never ready, and an inline program's process outlives its update. */
+const MOST_LOOKS = 360;
+
+/** Warns once of each fault, until the chart is ready. */
 export async function reportPluginFaults(scope: Scope, namespace: string, chart: k8s.helm.v4.Chart): Promise<void> {
   let isWaiting = true;
   chart.resources.apply(() => (isWaiting = false));
   const reported = new Set<string>();
-  while (await sleep(10 * SECOND, undefined, { ref: false }).then(() => isWaiting)) {
+  for (let look = 0; look < MOST_LOOKS; look++) {
+    await sleep(10 * SECOND, undefined, { ref: false });
+    if (!isWaiting) return;
     const cluster = await scope.cluster();
     const lists = ["Pod", "Event"].map(
       async (kind) => (cluster && (await ifSeen(cluster.list("v1", kind, { namespace })))) ?? [],
