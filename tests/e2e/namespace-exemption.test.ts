@@ -62,7 +62,7 @@ describe("NamespaceExemption", () => {
         new linkerd.NamespaceExemption("csa", { namespace: "default" }, { provider });`),
     );
     assert.match(
-      await refused(sandbox(), stack, "preview"),
+      await refused(sandbox(), stack, "up", "--yes", "--skip-preview"),
       /enableServerSideApply: false is not supported: patches need server-side apply/,
     );
   });
