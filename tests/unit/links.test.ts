@@ -4,6 +4,7 @@ import * as os from "node:os";
 import * as path from "node:path";
 import { ROOT } from "../../sandbox/paths";
 import { followLinks } from "../support/links";
+import { readPage, tokensOf } from "../support/markdown";
 
 describe("the manual's links", () => {
   it("lead somewhere, and to every page", () => {
@@ -20,5 +21,15 @@ describe("the manual's links", () => {
     const { dead } = followLinks(folder);
     fs.rmSync(folder, { recursive: true });
     assert.deepEqual(dead, ["README.md: b.md", "README.md: a.md#gone", "a.md: #lost"]);
+  });
+});
+
+describe("the manual's tables", () => {
+  it("have no row that a blank line has cut off", () => {
+    const paragraphs = followLinks(ROOT).pages.flatMap((page) => tokensOf(readPage(page), "paragraph"));
+    assert.deepEqual(
+      paragraphs.map(({ text }) => text).filter((text) => text.startsWith("|")),
+      [],
+    );
   });
 });
