@@ -56,9 +56,8 @@ describe("the policy packs on the engine, on ways to install Linkerd", () => {
   });
   after(() => server?.close());
 
-  for (const setup of SETUPS) {
-    it(setup.name, async function () {
-      if (setup.offEngine) this.skip();
+  for (const setup of SETUPS.filter(({ offEngine }) => !offEngine)) {
+    it(setup.name, async () => {
       for (const bad of [false, true]) {
         stack.write(programOf(await setup.build(bad, kit)));
         const { code, output, violations, mandatory } = await judged(stack, "preview", ...packArgs());
