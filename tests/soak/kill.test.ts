@@ -59,7 +59,6 @@ describe("an engine that is killed", function () {
   it("converges after the documented recovery, loses no root in use, and never shuts kube-system", async () => {
     stack = await repoStack(sandbox(), "prod", { ...mesh.NO_CONTROL_PLANE, propagationSeconds: 0 });
     await sandbox().createNamespace("apps");
-    // No Service stands behind the fail-closed injector, so only the exemption lets these pods in.
     const work = async () => {
       await converge([
         /anchors-initial-key created/,
@@ -69,7 +68,8 @@ describe("an engine that is killed", function () {
         /:SecretPatch \S+ creating/,
         /WebhookConfiguration \S+ creating/,
       ]);
-      assert.ok(!(await sandbox().admit("apps")).allowed);
+      assert.equal((await sandbox().api.get(mesh.PATHS.injector)).webhooks[0].failurePolicy, "Fail");
+      await mesh.untilInjecting(sandbox());
       await rotate(ADDED, [
         /anchors-next-cert creating/,
         /ConfigMapPatch \S+ updating/,
@@ -81,9 +81,11 @@ describe("an engine that is killed", function () {
     const { refusals, total } = await mesh.admittingDuring(sandbox(), work, { namespace: "kube-system", pauseMs: 100 });
     console.log(`      ${kills} kills; ${total} pods in kube-system, ${refusals.length} refused`);
     assert.deepEqual(refusals, []);
+    // An injector that is never asked about a pod cannot refuse it when it is down.
+    const asked = sandbox().webhooks.calls.map(({ namespace }) => namespace);
+    assert.deepEqual([asked.includes("apps"), asked.includes("kube-system")], [true, false]);
 
     assert.equal(mesh.certificatesOf((await stack.outputs()).trustAnchorsPem).length, 1);
-    await sandbox().webhooks.addServices("linkerd");
     await mesh.untilInjecting(sandbox());
   });
 });

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { succeed } from "./checkout";
 
 /** Kills an update and all that it started at the first line of progress that matches, and recovers as the manual says. */
 export async function killUpdate(sandbox, stack, line) {
@@ -17,6 +19,8 @@ export async function killUpdate(sandbox, stack, line) {
   }
   assert.equal((await exit)[1], "SIGKILL", `The update ended before ${line}:\n${printed.join("\n")}`);
   await sleep(500);
+  const backend = fileURLToPath(sandbox.env.PULUMI_BACKEND_URL);
+  await succeed(sandbox, backend, "find", ".pulumi", "-name", "*.attrs", "-empty", "-delete");
   await stack.succeed("cancel", "--yes");
   await stack.succeed("refresh", "--yes", "--skip-preview", "--clear-pending-creates");
 }
