@@ -14,7 +14,7 @@ export const PROPAGATION_SECONDS = 100;
 export const VALUES = { disableHeartBeat: true, ...YAML.parse(LIVE_VALUES ?? "") };
 const REPLICAS = 2;
 /** The API server keeps its connection to an ending pod. A call that it sends just as the server closes that is lost. */
-export const AT_CLOSE = /failed to call webhook: .*(EOF|connection reset by peer)$/m;
+export const AT_CLOSE = /failed to call webhook: .*(EOF|connection reset by peer|use of closed network connection)$/m;
 const ON_ONE_NODE = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false };
 const MOST_ADMISSIONS = 2000;
 export const propagation = () => sleep((PROPAGATION_SECONDS + 2) * 1000);

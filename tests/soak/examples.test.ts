@@ -41,7 +41,7 @@ async function assertMeshed(sandbox, failurePolicy = "Fail") {
 }
 
 describe("examples/applications", () => {
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("starts each pod of the second stack with a proxy, and passes the pack", async () => {
     await servePolicyKinds(sandbox());
@@ -52,7 +52,7 @@ describe("examples/applications", () => {
 });
 
 describe("examples/eks", () => {
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs with a kubeconfig from another stack's outputs, and tokens from a stand-in for aws", async () => {
     const { clusters, users } = readYaml(sandbox().kubeconfig);
@@ -120,7 +120,7 @@ describe("examples/status-cronjob", () => {
 
 describe("examples/vault", () => {
   before(() => tool("pulumi-resource-vault"));
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs under a root that a real Vault holds", async () => {
     const vault = await startVault(sandbox());
@@ -144,7 +144,7 @@ describe("examples/fleet", () => {
   /** One cluster at a time, which spares a small machine. */
   async function switchTo(name) {
     await cluster?.stop();
-    cluster = await startSandbox();
+    cluster = await startSandbox({ realInjector: false });
     const config = readYaml(cluster.kubeconfig);
     const contexts = [{ ...config.contexts[0], name }];
     fs.writeFileSync(workspace.kubeconfig, YAML.stringify({ ...config, contexts, "current-context": name }));
@@ -178,7 +178,7 @@ describe("examples/flux", () => {
   before(async () => {
     for (const name of ["sops", "age-keygen", "helm"]) await tool(name);
   });
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("exports without a cluster what admits a pod, once each Kustomization's folder is applied", async () => {
     const key = path.join(sandbox().dir, "age.key");
@@ -207,7 +207,7 @@ describe("examples/flux", () => {
 
 describe("examples/yaml", () => {
   before(() => tool("pulumi-language-yaml"));
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs, with its chart values", async () => {
     await (await copyExample(sandbox(), "yaml")).followReadme();
@@ -220,7 +220,7 @@ describe("examples/python", () => {
   before(function () {
     if (!hasHost("python")) this.skip();
   });
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs, with its chart values (needs Python's host in LANGUAGE_HOSTS)", async () => {
     await (await copyExample(sandbox(), "python")).followReadme();
@@ -231,7 +231,7 @@ describe("examples/python", () => {
 
 describe("examples/packs-in-ci", function () {
   this.bail(true);
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: false });
   let example;
 
   it("passes its unit test and the packs, which show the waiver", async () => {

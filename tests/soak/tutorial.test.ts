@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { useSandbox } from "../e2e/support";
+import * as YAML from "yaml";
+import { SANDBOX_CHART_VALUES, useSandbox } from "../e2e/support";
 import { REAL_CHARTS, SMALL_CHARTS } from "../e2e/support/charts";
 import { packageToInstall } from "../e2e/support/checkout";
 import { certificatesOf, metadataOf, PATHS } from "../e2e/support/mesh";
@@ -12,9 +13,20 @@ import { stepsOf } from "../support/pages";
 
 const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
+/** Linkerd's default `clusterNetworks` cover kind's and k3d's addresses. In this copy they cover the sandbox's. */
+function copyRealCharts({ dir }) {
+  const folder = path.join(dir, "charts");
+  fs.cpSync(REAL_CHARTS.charts, folder, { recursive: true });
+  const file = path.join(folder, "linkerd-control-plane/values.yaml");
+  const values = YAML.parseDocument(fs.readFileSync(file, "utf8"));
+  values.set("clusterNetworks", SANDBOX_CHART_VALUES.clusterNetworks);
+  fs.writeFileSync(file, String(values));
+  return folder;
+}
+
 describe(`the tutorial, on ${REAL_CHARTS ? "Linkerd's" : "the small"} charts`, function () {
   this.bail(true);
-  const sandbox = useSandbox();
+  const sandbox = useSandbox({ realInjector: Boolean(REAL_CHARTS) });
   const steps = stepsOf(readPage("docs/tutorial.md"));
   const bundle = async () => (await sandbox().api.get(PATHS.trustRoots)).data["ca-bundle.crt"];
   let reader, home, installed;
@@ -24,7 +36,7 @@ describe(`the tutorial, on ${REAL_CHARTS ? "Linkerd's" : "the small"} charts`, f
     reader = new Reader(sandbox(), home, {
       PACKAGE: await packageToInstall(sandbox()),
       CONTEXT: sandbox().context,
-      CHARTS: (REAL_CHARTS ?? SMALL_CHARTS).charts,
+      CHARTS: REAL_CHARTS ? copyRealCharts(sandbox()) : SMALL_CHARTS.charts,
       PROPAGATION: "2",
     });
   });
