@@ -35,6 +35,11 @@ export class Reader {
     return output;
   }
 
+  /** The manual says to leave out that flag for a git URL. */
+  asTyped(line) {
+    return this.variables.PACKAGE?.startsWith("git+") ? line.replace(" --ignore-scripts", "") : line;
+  }
+
   /** `beforeEach` is given each command's line. */
   async follow(steps, beforeEach = async (_line) => {}) {
     for (const { commands, quote = "", file, text, diff } of steps) {
@@ -47,7 +52,7 @@ export class Reader {
       for (const { line, fails } of commands) {
         await beforeEach(line);
         // As the manual says to do for a git URL.
-        const typed = this.variables.PACKAGE?.startsWith("git+") ? line.replace(" --ignore-scripts", "") : line;
+        const typed = this.asTyped(line);
         output += await this.run(typed, { fails });
       }
       const missing = misquoted(quote, output);

@@ -25,6 +25,7 @@ jobs:
       # With no command, it only installs the CLI.
       - uses: pulumi/actions@v6
       # Log in to the cluster here, so that the kubeconfig has the stack's context.
+      # If the package comes from a git URL, leave out --ignore-scripts, so that npm builds it.
       - run: npm ci --ignore-scripts
       - run: npm test
       - if: github.event_name == 'pull_request'
