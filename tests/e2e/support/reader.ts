@@ -51,7 +51,6 @@ export class Reader {
       let output = "";
       for (const { line, fails } of commands) {
         await beforeEach(line);
-        // As the manual says to do for a git URL.
         const typed = this.asTyped(line);
         output += await this.run(typed, { fails });
       }
