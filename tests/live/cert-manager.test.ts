@@ -53,8 +53,13 @@ describe("a mesh under traffic, with cert-manager on a CA issuer (needs LIVE_KUB
 
   it("fails no request when cert-manager is switched off", () =>
     reissuing(async () => {
-      const roots = { authorities: { second: pems(second) } };
-      await update({ trustAnchors: roots, webhookAuthorities: roots, certManager: undefined });
+      const { certPem, privateKeyPem } = pems(second);
+      for (const set of ["trustAnchors", "webhookAuthorities"]) {
+        live.stack.configure({ [set]: { authorities: { second: { certPem } } } });
+        const key = `${set}.authorities.second.privateKeyPem`;
+        await live.stack.succeed("config", "set", "--path", "--secret", key, "--", privateKeyPem);
+      }
+      await update({ certManager: undefined });
       assert.deepEqual(await controller.certificates(), []);
     }));
 
