@@ -88,6 +88,7 @@ export class Fleet {
     const { members, settings } = this;
     const deadline = Date.now() + settings.timeoutMinutes * MINUTE;
     for (;;) {
+      const before = this.picture();
       for (const member of members) if (this.isDue(member)) await this.update(member);
       for (const member of members) await this.visit(member, member.isCurrent);
       if (members.every((member) => isDone(member) && troublesOf(member).length === 0)) return;
@@ -97,7 +98,10 @@ export class Fleet {
           `Not done after ${describeDuration(settings.timeoutMinutes * MINUTE)}. Run it again to go on.`,
           EXIT.needsDoing,
         );
-      if (!members.some((member) => this.isDue(member))) await this.pause(deadline);
+      // In a large or slow fleet some stack is always due again, although nothing moves.
+      const isIdle = !members.some((member) => this.isDue(member));
+      if (isIdle || before === this.picture()) this.sayWaits();
+      if (isIdle) await this.pause(deadline);
     }
   }
 
@@ -117,12 +121,15 @@ export class Fleet {
     return JSON.stringify([this.restarts, each]);
   }
 
+  private sayWaits(): void {
+    const waits = this.members.flatMap(waitsOf).join("\n");
+    if (waits !== this.said) progress(`${(this.said = waits)}\nWaiting.`);
+  }
+
   /** For the polling interval, or until a timed wait is over. */
   private async pause(deadline: number): Promise<void> {
     const now = Date.now();
     const ends = this.members.flatMap(blockersOf).map(({ until }) => Date.parse(until ?? "") + SECOND);
-    const waits = this.members.flatMap(waitsOf).join("\n");
-    if (waits !== this.said) progress(`${(this.said = waits)}\nWaiting.`);
     await sleep(Math.min(now + this.settings.pollSeconds * SECOND, deadline, ...ends.filter((end) => end > now)) - now);
   }
 
