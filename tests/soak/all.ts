@@ -1,12 +1,12 @@
 // Usage: npm run test:soak -- [NAME…]
 // Runs the soaks, two at a time. One that has passed whole on this very code is not run again, so the command can resume.
-import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { sha256 } from "../../core/pki/x509";
 import { runCommand } from "../../sandbox/command";
 import { ROOT } from "../../sandbox/paths";
 import { exitStatus, Processes } from "../../sandbox/processes";
+import { checkoutFiles } from "../e2e/support/checkout";
 
 const FOLDER = path.join(ROOT, "node_modules/.cache/soaks");
 /** The variables that change what a soak runs. */
@@ -15,11 +15,9 @@ const fileOf = (name) => `tests/soak/${name}.test.ts`;
 
 /** By soak, a hash of those variables and of each file in the checkout but the other soaks. */
 function fingerprints(names) {
-  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
   const hash = (file) => sha256(file + fs.readFileSync(path.join(ROOT, file), "hex"));
-  const shared = execFileSync("git", list, { cwd: ROOT, encoding: "utf8" })
-    .split("\0")
-    .filter((file) => file && fs.existsSync(path.join(ROOT, file)) && !names.map(fileOf).includes(file))
+  const shared = checkoutFiles()
+    .filter((file) => !names.map(fileOf).includes(file))
     .map(hash);
   const settings = Object.entries(process.env).filter(([name]) => SETTINGS.test(name));
   const base = JSON.stringify([shared.sort(), settings.sort()]);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { ROOT } from ".";
@@ -13,13 +14,18 @@ export async function succeed(sandbox, cwd, command, ...args) {
   return stdout;
 }
 
-/** A new repository with the checkout's files as they are now, committed or not. Like a fresh clone, it has no build. */
+/** The checkout's files as they are now, committed or not. */
+export function checkoutFiles() {
+  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  return execFileSync("git", list, { cwd: ROOT, encoding: "utf8" })
+    .split("\0")
+    .filter((file) => file && fs.existsSync(path.join(ROOT, file)));
+}
+
+/** A new repository with those files. Like a fresh clone, it has no build. */
 export async function commitCheckout(sandbox, parent = sandbox.dir) {
   const folder = path.join(parent, "linkerd");
-  const listed = await succeed(sandbox, ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
-  for (const file of listed.split("\0").filter((file) => file && fs.existsSync(path.join(ROOT, file)))) {
-    fs.cpSync(path.join(ROOT, file), path.join(folder, file));
-  }
+  for (const file of checkoutFiles()) fs.cpSync(path.join(ROOT, file), path.join(folder, file));
   const settings = ["user.name=test", "user.email=test@example.com", "commit.gpgsign=false"].flatMap((s) => ["-c", s]);
   for (const step of [["init"], ["add", "."], ["commit", "--no-verify", "-m", "Checkout"]]) {
     await succeed(sandbox, folder, "git", ...settings, ...step);

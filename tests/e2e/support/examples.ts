@@ -49,7 +49,7 @@ export async function copyExample(workspace, name, variables = {}) {
   });
   return {
     dir,
-    run: (line, options) => reader.run(reader.asTyped(line), options),
+    run: (line, options) => reader.run(line, options),
     async followReadme(beforeEach) {
       await reader.follow(stepsOf(readPage(`examples/${name}/README.md`)), beforeEach);
       if (isNode && !fs.existsSync(shared.modules)) await link("node_modules", shared.modules);

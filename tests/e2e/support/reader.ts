@@ -23,6 +23,8 @@ export class Reader {
 
   /** Returns what it printed. Its exports and its folder hold for the next command. */
   async run(line, { fails = false } = {}) {
+    // The manual says to leave out that flag for a git URL.
+    if (this.variables.PACKAGE?.startsWith("git+")) line = line.replace(" --ignore-scripts", "");
     const script = `set -o pipefail; . "$1/exports"; ${line}
       status=$?; export -p > "$1/exports"; printf %s "$PWD" > "$1/cwd"; exit $status`;
     const env = { ...OUTSIDE_NPM, ...QUICK_NPM, NO_COLOR: "1", ...this.variables };
@@ -33,11 +35,6 @@ export class Reader {
     assert.equal(code !== 0, fails, `\`${line}\` exited with ${code}:\n${output}`);
     this.cwd = fs.readFileSync(path.join(this.memory, "cwd"), "utf8");
     return output;
-  }
-
-  /** The manual says to leave out that flag for a git URL. */
-  asTyped(line) {
-    return this.variables.PACKAGE?.startsWith("git+") ? line.replace(" --ignore-scripts", "") : line;
   }
 
   /** `beforeEach` is given each command's line. */
@@ -51,8 +48,7 @@ export class Reader {
       let output = "";
       for (const { line, fails } of commands) {
         await beforeEach(line);
-        const typed = this.asTyped(line);
-        output += await this.run(typed, { fails });
+        output += await this.run(line, { fails });
       }
       const missing = misquoted(quote, output);
       if (missing.length > 0) this.misquotes.push(`The page quotes:\n${missing.join("\n")}\n\nIt printed:\n${output}`);
