@@ -5,7 +5,8 @@ import { NAMESPACE } from "./traffic";
 
 const { LIVE_NODE_SHELL } = process.env;
 const FIREWALL = "OUTPUT -p tcp -m multiport --dports 8443,9443 -j DROP";
-const [ROLLS, LEAST_ADMISSIONS, MOST_ADMISSIONS, AT_ONCE] = [10, 2000, 50_000, 10];
+const [LEAST_ROLLS, MOST_ROLLS] = [10, 40];
+const [LEAST_ADMISSIONS, MOST_ADMISSIONS, AT_ONCE] = [2000, 50_000, 10];
 
 describe("admission on a real node (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", function () {
   const live = useLiveMesh(this);
@@ -30,19 +31,20 @@ describe("admission on a real node (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", 
     }
   });
 
-  it(`drops only calls on a closing connection while the control plane rolls ${ROLLS} times`, async () => {
+  it(`drops only calls on a closing connection while the control plane rolls ${LEAST_ROLLS} times or more`, async () => {
     const { cluster, stack, traffic } = live;
     await stack.up("--skip-preview");
     await cluster.kubectl(`create namespace ${NAMESPACE}`);
     await traffic.settled("linkerd");
     const refusals = [];
-    let [admissions, isRolling] = [0, true];
+    let [admissions, rolls, isRolling] = [0, 0, true];
     const admitting = (async () => {
       for (; isRolling && admissions < MOST_ADMISSIONS; admissions += 3 * AT_ONCE)
         await Promise.all([traffic.admit(AT_ONCE).catch(({ message }) => refusals.push(message)), sleep(1000)]);
     })();
     try {
-      for (let roll = 0; roll < ROLLS; roll++) {
+      // How many admissions fit into a roll depends on the machine.
+      for (; rolls < MOST_ROLLS && (rolls < LEAST_ROLLS || admissions < LEAST_ADMISSIONS); rolls++) {
         await cluster.kubectl("-n linkerd rollout restart deployment");
         await traffic.settled("linkerd");
       }
@@ -50,12 +52,13 @@ describe("admission on a real node (needs LIVE_KUBECONFIG and LINKERD_CHARTS)", 
       isRolling = false;
       await admitting;
     }
-    console.log(`      ${refusals.length} of ${admissions} admissions failed`);
+    console.log(`      ${refusals.length} of ${admissions} admissions failed in ${rolls} rolls`);
+    for (const message of refusals) console.log(`      ${message.trim()}`);
     assert.deepEqual(
       refusals.filter((message) => !AT_CLOSE.test(message)),
       [],
     );
     assert.ok(refusals.length < admissions / 200);
-    assert.ok(admissions >= LEAST_ADMISSIONS);
+    assert.ok(admissions >= LEAST_ADMISSIONS, "Too few admissions to judge by.");
   });
 });
