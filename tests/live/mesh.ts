@@ -13,7 +13,7 @@ const { LIVE_KUBECONFIG, LIVE_VALUES } = process.env;
 export const PROPAGATION_SECONDS = 100;
 export const VALUES = { disableHeartBeat: true, ...YAML.parse(LIVE_VALUES ?? "") };
 const REPLICAS = 2;
-/** The API server keeps its connection to an ending pod. A call that it sends just as the server closes that is lost. */
+/** A call is lost if it is sent just as the server closes the connection: when it ends, or has found it idle. */
 export const AT_CLOSE = /failed to call webhook: .*(EOF|connection reset by peer|use of closed network connection)$/m;
 const ON_ONE_NODE = { controllerReplicas: REPLICAS, enablePodAntiAffinity: false };
 const MOST_ADMISSIONS = 2000;
