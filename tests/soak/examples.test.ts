@@ -30,8 +30,6 @@ import { startVault } from "../e2e/support/vault";
 import { readPage } from "../support/markdown";
 import { stepsOf } from "../support/pages";
 
-/** The examples run on the small test charts, which Linkerd's own injector cannot serve. */
-const STAND_IN = { realInjector: false };
 const readYaml = (...names) => YAML.parse(fs.readFileSync(path.join(...names), "utf8"));
 const bundleIn = async ({ api }) => (await api.get(PATHS.trustRoots)).data["ca-bundle.crt"].trim();
 const valuesIn = async ({ api }) => YAML.parse((await api.get(CONFIG)).data.values);
@@ -43,7 +41,7 @@ async function assertMeshed(sandbox, failurePolicy = "Fail") {
 }
 
 describe("examples/applications", () => {
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("starts each pod of the second stack with a proxy, and passes the pack", async () => {
     await servePolicyKinds(sandbox());
@@ -54,7 +52,7 @@ describe("examples/applications", () => {
 });
 
 describe("examples/eks", () => {
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs with a kubeconfig from another stack's outputs, and tokens from a stand-in for aws", async () => {
     const { clusters, users } = readYaml(sandbox().kubeconfig);
@@ -86,7 +84,7 @@ describe("examples/eks", () => {
 });
 
 describe("examples/status-cronjob", () => {
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("sends metrics to a stand-in for the Pushgateway, under its own account", async () => {
     await (await repoStack(sandbox(), "prod", withCharts(SMALL_CHARTS))).up("--skip-preview");
@@ -122,7 +120,7 @@ describe("examples/status-cronjob", () => {
 
 describe("examples/vault", () => {
   before(() => tool("pulumi-resource-vault"));
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs under a root that a real Vault holds", async () => {
     const vault = await startVault(sandbox());
@@ -146,7 +144,7 @@ describe("examples/fleet", () => {
   /** One cluster at a time, which spares a small machine. */
   async function switchTo(name) {
     await cluster?.stop();
-    cluster = await startSandbox(STAND_IN);
+    cluster = await startSandbox({ realInjector: false });
     const config = readYaml(cluster.kubeconfig);
     const contexts = [{ ...config.contexts[0], name }];
     fs.writeFileSync(workspace.kubeconfig, YAML.stringify({ ...config, contexts, "current-context": name }));
@@ -180,7 +178,7 @@ describe("examples/flux", () => {
   before(async () => {
     for (const name of ["sops", "age-keygen", "helm"]) await tool(name);
   });
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("exports without a cluster what admits a pod, once each Kustomization's folder is applied", async () => {
     const key = path.join(sandbox().dir, "age.key");
@@ -209,7 +207,7 @@ describe("examples/flux", () => {
 
 describe("examples/yaml", () => {
   before(() => tool("pulumi-language-yaml"));
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs, with its chart values", async () => {
     await (await copyExample(sandbox(), "yaml")).followReadme();
@@ -222,7 +220,7 @@ describe("examples/python", () => {
   before(function () {
     if (!hasHost("python")) this.skip();
   });
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
 
   it("installs, with its chart values (needs Python's host in LANGUAGE_HOSTS)", async () => {
     await (await copyExample(sandbox(), "python")).followReadme();
@@ -233,7 +231,7 @@ describe("examples/python", () => {
 
 describe("examples/packs-in-ci", function () {
   this.bail(true);
-  const sandbox = useSandbox(STAND_IN);
+  const sandbox = useSandbox({ realInjector: false });
   let example;
 
   it("passes its unit test and the packs, which show the waiver", async () => {
